@@ -8,8 +8,8 @@ use super::{Enrolled, FitSettings, LearnError};
 use crate::domain::{PersonId, Score, Trial};
 use crate::metrics::{Comparison, Comparisons, rank_of};
 
-/// Past this many impostor comparisons, each stranger tries fewer of their pushes.
-const IMPOSTOR_BUDGET: usize = 2_000_000;
+/// Every push is compared with everyone, so past this many comparisons each person tries fewer of theirs.
+const COMPARISONS: usize = 2_000_000;
 
 /// When a genuine push was made, relative to the trials that the fit saw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,13 +64,13 @@ impl Evaluation {
 /// trials of the rest, which try it as their owners.
 pub fn evaluate(people: &[Enrolled], settings: FitSettings) -> Result<Evaluation, LearnError> {
     let members = roster(people)?;
-    let tries = (IMPOSTOR_BUDGET / members.len().pow(2)).max(1);
+    let tries = (COMPARISONS / members.len().pow(2)).max(1);
     let (mut genuine, mut impostor) = (Vec::new(), Vec::new());
     for fold in 0..FOLDS {
         let (strangers, owners): (Vec<_>, Vec<_>) = (0..members.len()).partition(|&person| sits_out(person, fold));
         // Each owner is in four fits, numbered from 0 whichever one they sit out.
         let turn = |person: usize| (fold + FOLDS - 1 - person % FOLDS) % FOLDS;
-        let (kept, probes): (Vec<_>, Vec<_>) = owners.iter().map(|&i| split(&members[i], turn(i))).unzip();
+        let (kept, probes): (Vec<_>, Vec<_>) = owners.iter().map(|&i| split(&members[i], turn(i), tries)).unzip();
         let model = fit_banks(&kept, settings, &|_| ())?;
 
         let (labels, trials): (Vec<_>, Vec<_>) = (probes.into_iter().enumerate())
@@ -96,22 +96,19 @@ pub fn evaluate(people: &[Enrolled], settings: FitSettings) -> Result<Evaluation
     Ok(Evaluation { people: members.iter().map(|member| member.id).collect(), genuine, impostor })
 }
 
-/// What stays of a person on their `turn`th fit, and what is tried on it. No trial is tried twice on one occasion.
-fn split<'a>(member: &Member<'a>, turn: usize) -> (Member<'a>, Vec<(Occasion, &'a Trial)>) {
+/// What stays of a person on their `turn`th fit, and what is tried on it: at most `tries` pushes of a session.
+/// No trial is tried twice on one occasion.
+fn split<'a>(member: &Member<'a>, turn: usize, tries: usize) -> (Member<'a>, Vec<(Occasion, &'a Trial)>) {
     let (mut sessions, mut probes) = (Vec::new(), Vec::new());
     for (index, session) in member.sessions.iter().enumerate() {
         if member.sessions.len() > 1 && index % (FOLDS - 1) == turn {
-            probes.extend(session.iter().map(|&trial| (Occasion::Later, trial)));
+            probes.extend(session.iter().take(tries).map(|&trial| (Occasion::Later, trial)));
             continue;
         }
-        let mut kept = Vec::new();
-        for (index, &trial) in session.iter().enumerate() {
-            match session.len() > 1 && sits_out(index, turn) {
-                true => probes.push((Occasion::Same, trial)),
-                false => kept.push(trial),
-            }
-        }
-        sessions.push(kept);
+        let (left_out, kept): (Vec<_>, Vec<_>) =
+            (0..session.len()).partition(|&i| session.len() > 1 && sits_out(i, turn));
+        probes.extend(left_out.into_iter().take(tries).map(|i| (Occasion::Same, session[i])));
+        sessions.push(kept.into_iter().map(|i| session[i]).collect());
     }
     (Member { id: member.id, sessions }, probes)
 }
