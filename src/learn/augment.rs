@@ -14,10 +14,10 @@ struct Spread {
     along: f32,
 }
 
-const TEMPO: Spread = Spread { overall: 0.08, along: 0.035 };
-const GAIN: Spread = Spread { overall: 0.04, along: 0.06 };
+const TEMPO: Spread = Spread { overall: 0.06, along: 0.025 };
+const GAIN: Spread = Spread { overall: 0.03, along: 0.045 };
 /// In the frame's units.
-const DRIFT: Spread = Spread { overall: 0.03, along: 0.05 };
+const DRIFT: Spread = Spread { overall: 0.02, along: 0.035 };
 /// The standard deviation of the onset, in samples.
 const ONSET: f32 = 1.0;
 const EXAGGERATION: f32 = 1.6;
@@ -67,7 +67,8 @@ fn draw(rng: &mut impl Rng, deviation: f32) -> f32 {
     deviation * 3f32.sqrt() * rng.random_range(-1.0..1.0f32)
 }
 
-fn between(curve: &Curve, at: f32) -> f32 {
+/// The level at any time, held beyond the ends.
+pub fn between(curve: &Curve, at: f32) -> f32 {
     let at = at.clamp(0.0, (TRIAL_LEN - 1) as f32);
     let below = (at as usize).min(TRIAL_LEN - 2);
     curve[below] + (at - below as f32) * (curve[below + 1] - curve[below])

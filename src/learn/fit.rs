@@ -4,10 +4,11 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use super::bank::{FilterBank, RECIPES};
+use super::bank::Recipe;
 use super::calibration::Calibration;
 use super::frame::Frame;
 use super::guard::Guard;
+use super::lens::are_pulses;
 use super::lesson::{Examples, Lesson};
 use super::model::Known;
 use super::network::{BATCH, Head, Network, average, to_scores};
@@ -54,10 +55,9 @@ pub(super) fn fit_banks(
 ) -> Result<Model, LearnError> {
     let sample = sample(members);
     let frame = Frame::fit(&sample, settings.channels);
-    let sample = sample.concat();
-    let bank =
-        |(seed, recipe)| Extractor::Bank(Box::new(FilterBank::draw(recipe, FILTERS, seed as u64, frame, &sample)));
-    let banks = RECIPES.into_par_iter().enumerate().map(bank).collect();
+    let recipes = if are_pulses(&sample.concat(), &frame) { Recipe::FOR_PULSES } else { Recipe::FOR_ANY_MOVEMENT };
+    let bank = |(seed, recipe)| Extractor::draw(recipe, FILTERS, seed as u64, frame, &sample);
+    let banks = recipes.into_par_iter().enumerate().map(bank).collect();
     assemble(members, frame, banks, FOLDS, settings.false_match_rate, progress)
 }
 

@@ -3,16 +3,18 @@
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::frame::Frame;
+use super::frame::{Frame, median};
 use super::roster::{Member, sits_out};
 use super::{MAX_PUSHES, augment};
-use crate::domain::Trial;
+use crate::domain::{Channel, Trial};
 
 /// A person with more trials than this is learned from an even choice of them.
 const MAX_TRIALS: usize = 60;
 /// Varied copies bring each person to about this many examples.
 const EXAMPLES: usize = 60;
 const MAX_COPIES: usize = 7;
+/// The least and the most that a trial counts for, beside one that is as odd as most.
+const WEIGHTS: (f32, f32) = (0.25, 25.0);
 /// The pushes that all strangers together try, and the most strangers in one rehearsal. Every push is scored
 /// against every person, so without these limits time would grow with the square of the roster.
 const PROBES: usize = 2000;
@@ -33,6 +35,8 @@ pub struct Examples<'a> {
     run: usize,
     /// The push that some copies are moved away from.
     usual: Option<Trial>,
+    /// How much each trial's examples count in learning how people vary.
+    weights: Vec<f32>,
 }
 
 /// A fit that lacks something, and the pushes that are tried on it.
@@ -53,7 +57,8 @@ impl<'a> Lesson<'a> {
     /// People sit out in turn until `folds` of them have.
     pub fn new(members: &[Member<'a>], frame: Frame, folds: usize) -> Self {
         let examples = |member: &Member<'a>| Examples::new(&member.trials().collect::<Vec<_>>(), frame).exaggerating();
-        let people: Vec<_> = members.iter().map(examples).collect();
+        let mut people: Vec<_> = members.iter().map(examples).collect();
+        weigh(&mut people);
         let tries = (PROBES / people.len()).max(MAX_PUSHES);
         let callers = |who: &[usize], from: fn(&Examples) -> usize| -> Vec<_> {
             let caller = |&person: &usize| {
@@ -74,6 +79,17 @@ impl<'a> Lesson<'a> {
     }
 }
 
+/// A push is refused when it is odd, so the odd trials are those to learn most from.
+fn weigh(people: &mut [Examples]) {
+    let oddness: Vec<_> = people.iter().map(Examples::oddness).collect();
+    let common = median(oddness.iter().flatten().copied()).max(f32::MIN_POSITIVE);
+    for (person, oddness) in people.iter_mut().zip(oddness) {
+        for (weight, oddness) in person.weights.iter_mut().zip(oddness) {
+            *weight = (oddness / common).clamp(WEIGHTS.0, WEIGHTS.1);
+        }
+    }
+}
+
 impl<'a> Examples<'a> {
     /// From at least one trial.
     pub fn new(all: &[&'a Trial], frame: Frame) -> Self {
@@ -86,6 +102,7 @@ impl<'a> Examples<'a> {
             kept_trials: kept.len(),
             run: EXAMPLES.div_ceil(count).clamp(2, 1 + MAX_COPIES),
             usual: None,
+            weights: vec![1.0; count],
         }
     }
 
@@ -96,6 +113,22 @@ impl<'a> Examples<'a> {
             usual: Trial::mean(self.trials[..self.kept_trials].iter().copied()).filter(|_| self.frame.keeps_time()),
             ..self
         }
+    }
+
+    /// Each trial's squared distance from the usual push, if there is one.
+    fn oddness(&self) -> Vec<f32> {
+        let Some(usual) = self.usual.as_ref().map(|usual| self.frame.standard(usual)) else { return Vec::new() };
+        let distance = |trial: Trial| {
+            let pairs =
+                Channel::ALL.into_iter().flat_map(|channel| trial.curve(channel).iter().zip(usual.curve(channel)));
+            pairs.map(|(level, usual)| (level - usual).powi(2)).sum()
+        };
+        self.trials.iter().map(|trial| distance(self.frame.standard(trial))).collect()
+    }
+
+    /// One for each example.
+    pub fn weights(&self) -> Vec<f32> {
+        self.weights.iter().flat_map(|&weight| std::iter::repeat_n(weight, self.run)).collect()
     }
 
     /// The examples. Each `seed` gives other copies, so that the heads do not share their luck.

@@ -13,6 +13,7 @@ mod extractor;
 mod fit;
 mod frame;
 mod guard;
+mod lens;
 mod lesson;
 mod model;
 mod network;

@@ -12,8 +12,8 @@ use super::{Expected, LearnError, MAX_PUSHES};
 use crate::domain::{PersonId, Score, Trial};
 
 const MAGIC: &[u8] = b"forceprint model\n";
-/// Raised with any change to what is stored, or to how it is used.
-const VERSION: u8 = 1;
+/// Raised with any change to what is stored, or to how it is used. Version 1 is version 2 without lenses.
+const VERSION: u8 = 2;
 /// The most that a push can score if it is backwards or a guard refuses it. Every threshold is above this.
 pub(super) const REFUSED: f32 = 0.0;
 
@@ -102,7 +102,7 @@ impl Model {
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LearnError> {
         match bytes.strip_prefix(MAGIC) {
-            Some([VERSION, body @ ..]) => {
+            Some([1..=VERSION, body @ ..]) => {
                 postcard::from_bytes(body).ok().filter(Self::fits_together).ok_or(LearnError::Damaged)
             }
             Some([_, ..]) => Err(LearnError::OtherVersion),

@@ -1,6 +1,6 @@
 //! Whether trials added under a name could be that person's.
 
-use super::bank::{FilterBank, RECIPES};
+use super::bank::Recipe;
 use super::frame::Frame;
 use super::lesson::Examples;
 use super::roster::by_digest;
@@ -34,7 +34,7 @@ pub fn resembles(known: &[Trial], new: &[Trial], channels: Channels, model: Opti
     let doubt = 1.0 / known.len() as f32 + 1.0 / new.len() as f32;
     let strangeness = || strangeness(&known, &new, channels, doubt);
     // The least likeness was measured on filter banks, and does not carry over to other features.
-    match model.filter(|model| matches!(model.network.heads[0].extractor, Extractor::Bank(_))) {
+    match model.filter(|model| !matches!(model.network.heads[0].extractor, Extractor::Paper(_))) {
         Some(model) => {
             model.network.likeness(&known, &new) > LEAST_LIKENESS - 0.14 * doubt
                 && (!model.frame.keeps_time() || strangeness() < GROSS)
@@ -45,8 +45,9 @@ pub fn resembles(known: &[Trial], new: &[Trial], channels: Channels, model: Opti
 
 /// How far apart the two sets are, where 1 is as far as one person's might be.
 fn strangeness(known: &[&Trial], new: &[&Trial], channels: Channels, doubt: f32) -> f32 {
-    let frame = Frame::fit(&[known.to_vec()], channels);
-    let bank = Extractor::Bank(Box::new(FilterBank::draw(RECIPES[2], FILTERS, 0, frame, known)));
+    let sample = [known.to_vec()];
+    let frame = Frame::fit(&sample, channels);
+    let bank = Extractor::draw(Recipe::MIXED, FILTERS, 0, frame, &sample);
     let apart = |sets: [&[&Trial]; 2]| separation(&bank, &sets.map(|set| Examples::new(set, frame))).ok();
     let (one, other) = dealt(known, new);
     // A few known trials also give a poor idea of how the person varies. The factors are set by measurement.

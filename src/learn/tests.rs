@@ -244,7 +244,7 @@ fn every_back_end_gives_the_same_scores() {
     let model = fitted(&people);
     let mut figures = model.score_together(&[push(1, 6)]);
     figures.push(model.verify_threshold(0, 1));
-    let recorded = [-0.0256, 0.241, -0.0764, -0.0352, -0.0834, 0.5079];
+    let recorded = [-0.0275, 0.2164, -0.0586, -0.0488, -0.0577, 0.4672];
     assert!(
         figures.iter().zip(recorded).all(|(score, recorded)| (score.value() - recorded).abs() < 0.005),
         "{figures:?}"

@@ -1,6 +1,6 @@
 //! What earlier releases stored still opens, whole. A fixture is never remade: a new format gets a new one.
 //!
-//! Format 1's people are simulated, and its default model has 48 filters a bank, which keeps it small.
+//! The people are simulated, and default models have 48 filters a bank, which keeps them small.
 
 use std::process::Command;
 
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::support::Station;
 
 const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1");
+const MODEL_2: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/model-2");
 const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data/examples/enrollment.jsonl");
 
 fn copy_of(fixture: &str) -> Station {
@@ -57,6 +58,15 @@ fn a_format_1_archive_restores_its_people() {
     let station = Station::new();
     station.ok(&["merge", &format!("{FORMAT_1}/archive.tar.gz")]);
     assert_eq!(roster(&station), format_1_roster());
+}
+
+#[test]
+fn a_version_2_model_gives_the_verdicts_it_gave() {
+    let station = copy_of(MODEL_2);
+    station.ok(&["check"]);
+    for (journal, outcome) in [("1", "accept"), ("2", "reject")] {
+        assert_eq!(station.json(&["replay", journal]).exits(0).last("verdict")["outcome"], outcome);
+    }
 }
 
 #[test]

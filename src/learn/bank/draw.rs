@@ -1,10 +1,11 @@
-//! Drawing a bank's filters. The recipes differ so that the banks make different mistakes.
+//! Drawing a bank's filters to a recipe.
 
 use std::array::from_fn;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::recipe::{Reads, Recipe};
 use super::traces::{self, Edges, LANES, MARGIN, STEPS, TRACES, TRACES_PER_CHANNEL, Trace};
 use super::{Filter, FilterBank, Layout, TAPS, Tap, Window};
 use crate::domain::{Channel, Trial};
@@ -13,34 +14,6 @@ use crate::learn::weights::param;
 
 /// How far, in steps, a tap of a [`Reads::Shape`] filter lies from the middle.
 const SHAPE_REACH: usize = 6;
-/// The share of filters that are pooled over only a part of the trial.
-const LOCAL_SHARE: f64 = 0.2;
-
-/// The default network's banks. The first kind is drawn twice.
-pub const RECIPES: [Recipe; 4] = [
-    Recipe { reads: &[Reads::ShapeInState], edges: Edges::RestToRest, squash: 2.0 },
-    Recipe { reads: &[Reads::Shape], edges: Edges::RestToRest, squash: 0.0 },
-    Recipe { reads: &[Reads::State, Reads::Shape], edges: Edges::FromRest, squash: 2.0 },
-    Recipe { reads: &[Reads::ShapeInState], edges: Edges::RestToRest, squash: 2.0 },
-];
-
-#[derive(Clone, Copy, Debug)]
-pub struct Recipe {
-    reads: &'static [Reads],
-    edges: Edges,
-    /// How strongly slopes and bends are flattened, for each of their standard deviations.
-    squash: f32,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Reads {
-    /// Levels, slopes and bends at one instant: where the movement is, and how it is going there.
-    State,
-    /// Two differences between nearby instants: a local shape, at any level.
-    Shape,
-    /// One such difference, and a little of the state.
-    ShapeInState,
-}
 
 /// A filter's taps, with weights for traces of unit variance.
 type Kernel = [(Tap, f32); TAPS];
@@ -50,15 +23,16 @@ impl FilterBank {
     pub fn draw(recipe: Recipe, width: usize, seed: u64, frame: Frame, sample: &[&Trial]) -> Self {
         let rng = &mut ChaCha8Rng::seed_from_u64(seed);
         // Where a movement does not keep time with its start, when a thing happens says nothing of who did it.
-        let (edges, local_share) = if frame.keeps_time() { (recipe.edges, LOCAL_SHARE) } else { (Edges::Held, 0.0) };
+        let (edges, local_share) =
+            if frame.keeps_time() { (recipe.edges, recipe.local_share) } else { (Edges::Held, 0.0) };
         let sample: Vec<_> = sample.iter().map(|trial| frame.standard(trial)).collect();
         let gains = Sample::of(&sample, edges, &[0.0; TRACES]).gains();
         let squash = from_fn(|trace| if trace % TRACES_PER_CHANNEL == 0 { 0.0 } else { recipe.squash * gains[trace] });
         let sample = Sample::of(&sample, edges, &squash);
         let gains = sample.gains();
 
-        // Force is drawn twice as often: it is what the person does, and displacement mostly follows it.
-        let channels: Vec<_> = frame.live().chain(frame.live().filter(|&channel| channel == Channel::Force)).collect();
+        let channels: Vec<_> =
+            recipe.channels.iter().copied().filter(|&c| frame.live().any(|live| live == c)).collect();
         let mut kernels: Vec<_> =
             recipe.reads.iter().cycle().take(width).map(|reads| reads.draw(&channels, rng)).collect();
         // Neighbours that read the same traces find them in the cache.
@@ -66,7 +40,7 @@ impl FilterBank {
         let (mut filters, mut weights, mut biases) = (Vec::new(), Vec::new(), Vec::new());
         for kernel in kernels {
             let window = match rng.random_bool(local_share) {
-                true => Window { centre: rng.random_range(0..STEPS as u8), reach: STEPS as u16 / 2 },
+                true => Window { centre: rng.random_range(0..STEPS as u8), reach: recipe.local_reach },
                 false => Window { centre: 0, reach: u16::MAX },
             };
             let filter = Filter { taps: kernel.map(|(tap, _)| tap), window };

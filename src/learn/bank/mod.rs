@@ -1,13 +1,14 @@
 //! Banks of random filters. A feature is how far one filter's output exceeds its bias, averaged over a window.
 
 mod draw;
+mod recipe;
 mod traces;
 
 use burn::module::{Module, Param};
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
-pub use self::draw::RECIPES;
+pub use self::recipe::Recipe;
 use self::traces::{Edges, LANES, Lanes, STEPS, TRACE_LEN, TRACES, Trace, fill};
 use super::frame::Frame;
 use super::paper::values::dispatch;
@@ -156,7 +157,7 @@ mod tests {
         let trials = pushes(0, 0, 20);
         let trials: Vec<_> = trials.iter().collect();
         let frame = Frame::fit(std::slice::from_ref(&trials), Channels::Both);
-        for recipe in RECIPES {
+        for recipe in Recipe::FOR_PULSES {
             let bank = FilterBank::draw(recipe, 48, 1, frame, &trials);
             let fused = values(bank.forward(&trials));
             assert!(fused.iter().filter(|&&feature| feature > 0.01).count() > fused.len() / 2);

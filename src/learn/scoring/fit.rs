@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::linear::{flatten, mean, product, side_by_side};
 use super::profile::profile;
-use super::whitening::{GROUP, Scatter, Whitening};
+use super::whitening::{GROUP, Scatter, Weighted, Whitening};
 use super::{References, ScoringLayer};
 use crate::learn::lesson::{Examples, Lesson, Rehearsal};
 use crate::learn::roster::{FOLDS, sits_out};
@@ -32,6 +32,7 @@ struct Profiles {
 /// One person's features, a column for each example, less the mean of those that are always kept.
 struct Person {
     residuals: Vec<f32>,
+    weights: Vec<f32>,
     mean: Col<f32>,
     kept: usize,
 }
@@ -44,12 +45,18 @@ impl Person {
         for column in residuals.chunks_mut(width) {
             column.iter_mut().zip(mean.iter()).for_each(|(value, mean)| *value -= mean);
         }
-        Self { residuals, mean, kept }
+        Self { residuals, weights: examples.weights(), mean, kept }
     }
 
     fn all(&self) -> MatRef<'_, f32> {
         let width = self.mean.nrows();
         MatRef::from_column_major_slice(&self.residuals, width, self.residuals.len() / width)
+    }
+
+    /// The examples that are always kept, and the rest.
+    fn parts(&self) -> (Weighted<'_>, Weighted<'_>) {
+        let (residuals, weights) = (self.all().split_at_col(self.kept), self.weights.split_at(self.kept));
+        ((residuals.0, weights.0), (residuals.1, weights.1))
     }
 }
 
@@ -62,7 +69,7 @@ struct Fold {
 impl Fold {
     fn new(people: &[Person], fold: usize, width: usize) -> Self {
         let members = people.iter().enumerate().filter(|(i, _)| sits_out(*i, fold));
-        let (kept, held_out): (Vec<_>, Vec<_>) = members.map(|(_, own)| own.all().split_at_col(own.kept)).unzip();
+        let (kept, held_out): (Vec<_>, Vec<_>) = members.map(|(_, own)| own.parts()).unzip();
         Self { kept: Scatter::of(width, &kept), held_out: Scatter::of(width, &held_out) }
     }
 }
@@ -139,7 +146,7 @@ fn similarities(probes: &[(&Person, usize)], whitening: &Whitening, references: 
 /// The squared distance between two people's means, in their own standard deviations, for each feature.
 pub fn separation(extractor: &Extractor, pair: &[Examples; 2]) -> Result<f32, LearnError> {
     let [one, other] = pair.each_ref().map(|examples| Person::new(examples, extractor, 0));
-    let scatter = Scatter::of(one.mean.nrows(), &[one.all(), other.all()]);
+    let scatter = Scatter::of(one.mean.nrows(), &[(one.all(), &one.weights), (other.all(), &other.weights)]);
     let whitening = Whitening::fit(&[&scatter], &[one.mean.as_mat(), other.mean.as_mat()], 0.0)?;
     let mut gap = &one.mean - &other.mean;
     whitening.factor.whiten(gap.as_mat_mut());

@@ -12,18 +12,27 @@ const SHRINKAGE: f32 = 0.015;
 /// No feature is believed steadier than this share of the average.
 const FLOOR: f32 = 0.001;
 
-/// The lower triangle of a sum of residuals' outer products.
+/// Some of one person's residuals, as columns, and a weight for each.
+pub type Weighted<'a> = (MatRef<'a, f32>, &'a [f32]);
+
+/// The lower triangle of a weighted sum of residuals' outer products.
 pub struct Scatter {
     sum: Mat<f32>,
-    count: usize,
+    weight: f32,
 }
 
 impl Scatter {
-    /// Each person's residuals are columns.
-    pub fn of(width: usize, people: &[MatRef<f32>]) -> Self {
+    pub fn of(width: usize, people: &[Weighted]) -> Self {
         let mut sum = Mat::zeros(width, width);
-        people.chunks(GROUP).for_each(|group| add_scatter(&mut sum, side_by_side(group).as_ref()));
-        Self { sum, count: people.iter().map(|residuals| residuals.ncols()).sum() }
+        for group in people.chunks(GROUP) {
+            let (residuals, weights): (Vec<_>, Vec<_>) = group.iter().copied().unzip();
+            let mut residuals = side_by_side(&residuals);
+            for (mut residual, weight) in residuals.col_iter_mut().zip(weights.concat()) {
+                residual *= Scale(weight.sqrt());
+            }
+            add_scatter(&mut sum, residuals.as_ref());
+        }
+        Self { sum, weight: people.iter().flat_map(|(_, weights)| *weights).sum() }
     }
 }
 
@@ -40,7 +49,7 @@ impl Whitening {
         let (width, people, centre) = (gaps.nrows(), gaps.ncols() as f32, mean(gaps.as_ref()));
         gaps.col_iter_mut().for_each(|mut gap| gap -= &centre);
 
-        let share = 1.0 / scatters.iter().map(|scatter| scatter.count).sum::<usize>() as f32;
+        let share = 1.0 / scatters.iter().map(|scatter| scatter.weight).sum::<f32>();
         let mut covariance = Mat::<f32>::zeros(width, width);
         for column in 0..width {
             let lower = &mut covariance.col_as_slice_mut(column)[column..];
