@@ -26,6 +26,13 @@ pub(super) struct Row {
     pub values: Vec<f64>,
 }
 
+impl Row {
+    /// Byte by byte, since `==` on two empty strings, the usual case, is very slow with glibc on AVX-512.
+    pub fn is_labelled(&self, labels: &[String]) -> bool {
+        self.labels.len() == labels.len() && self.labels.iter().zip(labels).all(|(a, b)| a.bytes().eq(b.bytes()))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Part {
     pub label: String,
@@ -51,7 +58,7 @@ impl Line {
         if text.ends_with(CUT) || !is_text(text) {
             return Self::Junk;
         }
-        let Some(body) = text.strip_prefix(prefix.unwrap_or_default().trim()) else {
+        let Some(body) = prefix.map_or(Some(text), |prefix| text.strip_prefix(prefix.trim())) else {
             // Numbers that lost their prefix on the way are a damaged sample.
             let otherwise = if plain(text).is_some() { Self::Junk } else { Self::Remark };
             return header(text).map_or(otherwise, Self::Header);

@@ -22,7 +22,7 @@ pub(super) enum Shape {
 impl Shape {
     pub fn join(&mut self, line: &Line) -> Joined {
         match (self, line) {
-            (Self::Row(labels), Line::Row(row)) if row.labels == *labels => Joined::Row(row.values.clone()),
+            (Self::Row(labels), Line::Row(row)) if row.is_labelled(labels) => Joined::Row(row.values.clone()),
             (Self::Cycle(cycle), Line::Part(part)) => cycle.join(part),
             (_, Line::Remark) => Joined::Unfinished,
             _ => Joined::Broken,
