@@ -52,7 +52,7 @@ pub(super) fn attend(out: Output, lab: &Lab, port: Option<PathBuf>, job: Job) ->
             }
             return Ok(if parting.is_untrained { Exit::Unusable } else { Exit::Done });
         }
-        (Ending::Decided(verdict), _) => out.say(verdict)?,
+        (Ending::Decided(verdict, _), _) => out.say(verdict)?,
         _ => {}
     }
     conclude(out, lab, ending)

@@ -172,9 +172,9 @@ pub(super) fn on_port<F: Face + 'static>(
 pub(super) fn conclude(out: Output, lab: &Lab, ending: Ending) -> Result<Exit> {
     let (exit, cause) = match ending {
         Ending::Enrolled => return train::and_report(lab, out),
-        Ending::Decided(verdict) if verdict.outcome.is_match() => return Ok(Exit::Done),
-        Ending::Decided(verdict) => {
-            lab.closure_after(&verdict).into_iter().for_each(log);
+        Ending::Decided(verdict, _) if verdict.outcome.is_match() => return Ok(Exit::Done),
+        Ending::Decided(_, closure) => {
+            closure.into_iter().for_each(log);
             return Ok(Exit::No);
         }
         Ending::Failed(error) => return Err(error),

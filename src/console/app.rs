@@ -109,10 +109,7 @@ impl App {
         match &ending {
             Ending::Stopped => return,
             Ending::Enrolled => self.desk.train(),
-            Ending::Decided(verdict) if !verdict.outcome.is_match() => {
-                let closure = self.desk.lab.closure_after(verdict);
-                closure.into_iter().for_each(|refusal| self.desk.say(Tone::Warning, sentence(refusal)));
-            }
+            Ending::Decided(_, Some(closure)) => self.desk.say(Tone::Warning, sentence(closure)),
             Ending::Failed(error) => self.desk.say(Tone::Bad, sentence(error)),
             _ => {}
         }
@@ -131,9 +128,13 @@ impl App {
         }
     }
 
+    pub fn awaits_sight(&self) -> bool {
+        self.cue == Cue::Drawn
+    }
+
     /// The terminal has taken every frame drawn.
     pub fn seen(&mut self) {
-        if self.cue == Cue::Drawn {
+        if self.awaits_sight() {
             self.cue = Cue::Settled;
             self.desk.remote.iter().for_each(|remote| remote.cue_shown());
             self.desk.actor.iter_mut().for_each(|actor| actor.see_cue());

@@ -137,7 +137,9 @@ impl Console {
             if terminal.is_current() {
                 app.seen();
             }
-            let Ok(is_drawn) = terminal.draw(|frame| app.draw(frame)) else { break };
+            // More frames would keep a slow terminal from ever being current.
+            let drawn = if app.awaits_sight() { Ok(false) } else { terminal.draw(|frame| app.draw(frame)) };
+            let Ok(is_drawn) = drawn else { break };
             let wait = if is_drawn { FRAME } else { FRAME / 10 };
             for message in inbox.recv_timeout(wait).into_iter().chain(inbox.try_iter()) {
                 if matches!(message, Message::Key(key) if key == REDRAW) {

@@ -20,6 +20,8 @@ use crate::wire::{LineStats, Origin};
 const SILENCE: Duration = Duration::from_secs(3);
 /// A board that reboots when its port opens needs some two seconds before its first line.
 const FIRST_SAMPLE: Duration = Duration::from_secs(7);
+/// The attempts of a log file that are stored in one change. Unlike a rig or a pipe, it can be read again.
+const FILE_BATCH: usize = 64;
 
 #[derive(Clone, Debug)]
 pub enum Job {
@@ -66,7 +68,16 @@ pub(super) trait Duty: Send {
         Ok(())
     }
 
+    fn cue(&mut self, face: &mut dyn Face) {
+        face.event(&Event::Cue);
+    }
+
+    /// Unless the job ends here, it may leave the storing and showing to [`Self::catch_up`].
     fn settle(&mut self, logbook: &mut Logbook, settled: Settled, face: &mut dyn Face) -> Result<Option<Ending>>;
+
+    fn catch_up(&mut self, _logbook: &mut Logbook, _face: &mut dyn Face) -> Result<()> {
+        Ok(())
+    }
 
     /// A log has ended before the job did.
     fn run_out(&mut self, logbook: &mut Logbook) -> Result<Ending>;
@@ -96,6 +107,9 @@ pub(super) struct Driver {
     active: Option<Active>,
     health: Health,
     created: Instant,
+    /// How many attempts the duty may have left to store, and how many it has.
+    batch: usize,
+    behind: usize,
 }
 
 /// Runs `job` on a plain log of a rig's lines.
@@ -104,13 +118,16 @@ pub fn run_log(lab: &Lab, path: &Path, job: Job, face: Box<dyn Face>) -> Result<
     let mut log = crate::recordings::open_text(path).with_context(unreadable)?;
     let mut driver = Driver::new(lab.clone(), Attendance::Log, face)?;
     driver.health.open = Some(None);
+    if path.is_file() {
+        driver.batch = FILE_BATCH;
+    }
     driver.start(job);
     let mut buffer = [0; 4096];
     while driver.active.is_some() {
         match log.read(&mut buffer).with_context(unreadable) {
             Ok(0) => driver.input(&Input::End),
             Ok(count) => driver.input(&Input::Bytes(0, buffer[..count].to_vec())),
-            Err(error) => driver.end(error.into()),
+            Err(error) => driver.guarded(|driver| driver.catch_up().and(Err(error))),
         }
     }
     Ok(())
@@ -123,7 +140,7 @@ impl Driver {
         let (engine, created) = (Engine::new(lab.engine_settings(gain), origin), Instant::now());
         let cause = "it sends no samples; check its power and its sketch".into();
         let health = Health { open: None, shown: None, cause, last_bytes: created, last_sample: None };
-        Ok(Self { lab, attendance, engine, face, active: None, health, created })
+        Ok(Self { lab, attendance, engine, face, active: None, health, created, batch: 1, behind: 0 })
     }
 
     pub(super) fn start(&mut self, job: Job) {
@@ -219,6 +236,9 @@ impl Driver {
         for output in outputs {
             self.output(output)?;
         }
+        if *input == Input::End {
+            self.catch_up()?;
+        }
         let pushing = self.engine.capture().is_some_and(|capture| capture.is_answering());
         let Some(Active { duty, logbook: Some(logbook), job }) = &mut self.active else { return Ok(()) };
         if *input == Input::End {
@@ -249,16 +269,25 @@ impl Driver {
                 Attendance::Script | Attendance::Log if self.health.last_sample.is_none() => return Err(error.into()),
                 _ => self.show_down(error.to_string())?,
             },
-            Output::Cue => self.face.event(&Event::Cue),
+            Output::Cue => self.active.iter_mut().for_each(|active| active.duty.cue(self.face.as_mut())),
             Output::Settled(settled) => {
                 let Some(Active { duty, logbook: Some(logbook), .. }) = &mut self.active else { return Ok(()) };
                 settled.push.iter().for_each(|push| self.face.pushed(&push.trial));
-                if let Some(ending) = duty.settle(logbook, *settled, self.face.as_mut())? {
-                    self.end(ending);
+                self.behind += 1;
+                match duty.settle(logbook, *settled, self.face.as_mut())? {
+                    Some(ending) => self.end(ending),
+                    None if self.behind >= self.batch => self.catch_up()?,
+                    None => {}
                 }
             }
         }
         Ok(())
+    }
+
+    fn catch_up(&mut self) -> Result<()> {
+        self.behind = 0;
+        let Some(Active { duty, logbook: Some(logbook), .. }) = &mut self.active else { return Ok(()) };
+        duty.catch_up(logbook, self.face.as_mut())
     }
 
     fn show_down(&mut self, cause: String) -> Result<()> {
@@ -274,6 +303,7 @@ impl Driver {
         if self.health.shown.replace(state) == Some(state) {
             return Ok(());
         }
+        self.catch_up()?;
         let event = Event::Link { state, cause: (state == LinkState::Down).then(|| self.health.cause.clone()) };
         if let Some(Active { logbook: Some(logbook), .. }) = &mut self.active {
             logbook.note(&event)?;

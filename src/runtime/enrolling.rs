@@ -18,6 +18,24 @@ pub(super) struct Enrolling {
     weakest: PerChannel<f64>,
     /// As it stood at the start.
     roster: Roster,
+    unsaved: Unsaved,
+}
+
+/// What has come of the attempts since the last save. None of it has been shown.
+#[derive(Default)]
+struct Unsaved {
+    entries: Vec<Entry>,
+    events: Vec<Event>,
+    marks: Vec<Digest>,
+    /// All the sitting's kept trials, if they have changed.
+    kept: Option<Vec<Trial>>,
+}
+
+#[derive(Clone, Copy)]
+enum Progress {
+    UnderWay,
+    Complete,
+    GivenUp(Retry),
 }
 
 impl Enrolling {
@@ -75,7 +93,58 @@ impl Enrolling {
         let is_comparable = roster.scale().is_some_and(|scale| scale.agrees_with(&rig_scale));
         let weakest = if is_comparable { roster.weakest(lab.channels()) } else { PerChannel::default() };
         let person = profile.map_or(PersonId(Digest(rand::random())), |profile| profile.id);
-        Ok(Self { enrollee: Enrollee { person, name: name.clone(), enrolling }, plan, weakest, roster: roster.clone() })
+        let enrollee = Enrollee { person, name: name.clone(), enrolling };
+        Ok(Self { enrollee, plan, weakest, roster: roster.clone(), unsaved: Unsaved::default() })
+    }
+
+    fn save(&mut self, logbook: &mut Logbook, progress: Progress, face: &mut dyn Face) -> Result<Option<Ending>> {
+        let Unsaved { entries, events, marks, kept } = std::mem::take(&mut self.unsaved);
+        let lab = logbook.lab.clone();
+        let mut change = lab.store.write()?;
+        let mut profile = self.enrollee.profile(&change)?;
+        if profile.sessions_in(SessionState::Kept).any(|session| session.sitting.visit == logbook.sitting.visit) {
+            bail!("another command has finished enrolling {}", profile.name);
+        }
+        logbook.write(&change, &entries)?;
+
+        if let Some(trials) = &kept {
+            sitting::keep(&mut change, &mut profile, &logbook.sitting, trials)?;
+            let judged = profile.sessions_in(SessionState::Open).filter(|session| session.trials >= JUDGED_TRIALS);
+            sitting::check_size(&lab, &self.roster, judged)?;
+        }
+        let mut closing = Vec::new();
+        let ending = match progress {
+            Progress::UnderWay => None,
+            Progress::GivenUp(reason) => Some(self.fail(logbook, &mut change, &mut profile, Some(reason))),
+            Progress::Complete => {
+                let trials = kept.unwrap_or_default();
+                closing = sitting::complete(&lab, &mut change, &mut profile, &logbook.sitting, &trials)?;
+                Some(match closing.last() {
+                    Some(Event::Held { subject, .. }) => Ending::Unusable(format!(
+                        "some trials are unlike {subject}'s, and are held until you `confirm` or `discard` them"
+                    )),
+                    _ => self.succeed(logbook, &mut change, &profile)?,
+                })
+            }
+        };
+        change.add_marks(profile.id, marks);
+        change.save(&profile)?;
+        change.commit()?;
+
+        closing.iter().try_for_each(|event| match event {
+            // It names someone else, whom an erasure would not look for in this journal.
+            Event::Lookalike { .. } => Ok(()),
+            _ => logbook.note(event),
+        })?;
+        events.iter().chain(&closing).for_each(|event| face.event(event));
+        Ok(ending)
+    }
+
+    fn succeed(&self, logbook: &Logbook, change: &mut Change, profile: &Profile) -> Result<Ending> {
+        let action = Action::Enrolled { trials: self.plan.needed, source: logbook.source(), effort: logbook.effort };
+        change.audit(Audit::about(profile, action));
+        change.await_training(profile.id, self.enrollee.enrolling.goal)?;
+        Ok(Ending::Enrolled)
     }
 
     fn fail(&self, logbook: &Logbook, change: &mut Change, profile: &mut Profile, reason: Option<Retry>) -> Ending {
@@ -120,57 +189,33 @@ impl Duty for Enrolling {
         logbook.open(Purpose::Enroll { person, subject: name, enrolling }, None, face)
     }
 
+    fn cue(&mut self, face: &mut dyn Face) {
+        match self.unsaved.entries.is_empty() {
+            true => face.event(&Event::Cue),
+            false => self.unsaved.events.push(Event::Cue),
+        }
+    }
+
     fn settle(&mut self, logbook: &mut Logbook, settled: Settled, face: &mut dyn Face) -> Result<Option<Ending>> {
         let Settled { tape, push, event, effect } = settled;
-        let lab = logbook.lab.clone();
-        let mut change = lab.store.write()?;
-        let mut profile = self.enrollee.profile(&change)?;
-        if profile.sessions_in(SessionState::Kept).any(|session| session.sitting.visit == logbook.sitting.visit) {
-            bail!("another command has finished enrolling {}", profile.name);
-        }
         logbook.count(event.as_ref());
-        let mut events: Vec<_> = event.into_iter().collect();
-        logbook.write(&change, &Entry { events: events.clone(), circumstances: None, tape: Some(tape) })?;
-
-        if let Effect::Keep(trials) | Effect::Complete(trials) = &effect {
-            sitting::keep(&mut change, &mut profile, &logbook.sitting, trials)?;
-            let judged = profile.sessions_in(SessionState::Open).filter(|session| session.trials >= JUDGED_TRIALS);
-            sitting::check_size(&lab, &self.roster, judged)?;
-        }
-        let mut closing = Vec::new();
-        let ending = match &effect {
+        self.unsaved.events.extend(event.clone());
+        self.unsaved.entries.push(Entry { events: event.into_iter().collect(), circumstances: None, tape: Some(tape) });
+        self.unsaved.marks.extend(push.map(|push| push.mark));
+        match effect {
+            Effect::Keep(trials) => self.unsaved.kept = Some(trials),
             Effect::Complete(trials) => {
-                closing = sitting::complete(&lab, &mut change, &mut profile, &logbook.sitting, trials)?;
-                Some(match closing.last() {
-                    Some(Event::Held { subject, .. }) => Ending::Unusable(format!(
-                        "some trials are unlike {subject}'s, and are held until you `confirm` or `discard` them"
-                    )),
-                    _ => {
-                        let (source, effort) = (logbook.source(), logbook.effort);
-                        change.audit(Audit::about(
-                            &profile,
-                            Action::Enrolled { trials: self.plan.needed, source, effort },
-                        ));
-                        change.await_training(profile.id, self.enrollee.enrolling.goal)?;
-                        Ending::Enrolled
-                    }
-                })
+                self.unsaved.kept = Some(trials);
+                return self.save(logbook, Progress::Complete, face);
             }
-            Effect::GiveUp(reason) => Some(self.fail(logbook, &mut change, &mut profile, Some(*reason))),
-            _ => None,
-        };
-        change.add_marks(profile.id, push.map(|push| push.mark));
-        change.save(&profile)?;
-        change.commit()?;
+            Effect::GiveUp(reason) => return self.save(logbook, Progress::GivenUp(reason), face),
+            Effect::None | Effect::Pause | Effect::Decide(_) => {}
+        }
+        Ok(None)
+    }
 
-        closing.iter().try_for_each(|event| match event {
-            // It names someone else, whom an erasure would not look for in this journal.
-            Event::Lookalike { .. } => Ok(()),
-            _ => logbook.note(event),
-        })?;
-        events.extend(closing);
-        events.iter().for_each(|event| face.event(event));
-        Ok(ending)
+    fn catch_up(&mut self, logbook: &mut Logbook, face: &mut dyn Face) -> Result<()> {
+        if self.unsaved.entries.is_empty() { Ok(()) } else { self.save(logbook, Progress::UnderWay, face).map(drop) }
     }
 
     fn run_out(&mut self, logbook: &mut Logbook) -> Result<Ending> {

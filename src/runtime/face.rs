@@ -34,7 +34,8 @@ pub trait Face: Send {
 pub enum Ending {
     /// The profile is complete, and the model is now behind.
     Enrolled,
-    Decided(Verdict),
+    /// With the lock or pause that a failed attempt has brought on.
+    Decided(Verdict, Option<Refusal>),
     /// No usable recording, or a failure to enroll: the cause and the remedy.
     Unusable(String),
     Refused(Refusal),

@@ -5,7 +5,6 @@ use std::sync::{Arc, PoisonError};
 
 use super::Lab;
 use crate::domain::{Digest, Name, PersonId, Score};
-use crate::engine::Verdict;
 use crate::learn::{MIN_PEOPLE, Model};
 use crate::store::{Gate, Guard, Profile, Provenance, Roster, Scale, StoreError, View};
 
@@ -157,16 +156,6 @@ impl Lab {
     /// Everyone who must not be identified.
     pub fn barred(&self, roster: &Roster, guard: &Guard) -> BTreeSet<PersonId> {
         roster.profiles().iter().filter(|profile| bar(self, guard, profile).is_err()).map(|p| p.id).collect()
-    }
-
-    /// The lock or pause that a failed attempt has brought on, if the station can tell.
-    pub fn closure_after(&self, verdict: &Verdict) -> Option<Refusal> {
-        let view = self.store.read().ok()?;
-        let guard = view.guard().ok()?;
-        match &verdict.subject {
-            Some(name) => bar(self, &guard, view.roster().ok()?.named(name)?).err(),
-            None => self.may_identify(&guard).err(),
-        }
     }
 
     pub fn may_identify(&self, guard: &Guard) -> Result<(), Refusal> {

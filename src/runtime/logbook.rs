@@ -115,10 +115,10 @@ impl Logbook {
         }
     }
 
-    /// Returns once the entry is on disk.
-    pub fn write(&mut self, view: &View, entry: &Entry) -> Result<()> {
-        view.append(self.journal.as_ref().ok_or(StoreError::JournalErased)?, entry)?;
-        self.holds_attempts |= entry.tape.is_some();
+    /// Returns once the entries are on disk.
+    pub fn write(&mut self, view: &View, entries: &[Entry]) -> Result<()> {
+        view.append(self.journal.as_ref().ok_or(StoreError::JournalErased)?, entries)?;
+        self.holds_attempts |= entries.iter().any(|entry| entry.tape.is_some());
         Ok(())
     }
 
@@ -128,7 +128,7 @@ impl Logbook {
             return Ok(());
         }
         let view = self.lab.store.read()?;
-        self.write(&view, &Entry { events: vec![event.clone()], ..Entry::default() })
+        self.write(&view, &[Entry { events: vec![event.clone()], ..Entry::default() }])
     }
 
     /// The station's journal of idle hours is not worth keeping.

@@ -132,11 +132,12 @@ impl View {
     }
 
     /// Returns once the entry is on disk. The file is opened afresh, since an erasure may have rewritten it.
-    pub fn append(&self, journal: &Journal, entry: &Entry) -> Result<()> {
+    pub fn append(&self, journal: &Journal, entries: &[Entry]) -> Result<()> {
         if !journal.path.exists() {
             return Err(StoreError::JournalErased);
         }
-        disk::append(&journal.path, &disk::json_line(entry))?.sync_data().at(&journal.path)
+        let lines: Vec<_> = entries.iter().map(disk::json_line).collect();
+        disk::append(&journal.path, &lines.concat())?.sync_data().at(&journal.path)
     }
 }
 

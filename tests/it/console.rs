@@ -89,6 +89,20 @@ fn a_terminal_that_stops_reading_stops_neither_saving_nor_leaving() {
 }
 
 #[test]
+fn a_terminal_that_falls_behind_is_sent_little_and_then_the_present() {
+    let (station, rig) = (Station::new(), pushing(0));
+    let mut terminal = on(&station, &rig, &["enroll", "p001", "--trials", "500"]);
+    terminal.shows("movement").press("\r").until(|terminal| terminal.answer().text().contains("kept 4"));
+    let (sent, before) = (terminal.bytes.len(), kept(&station));
+    terminal.until(|_| kept(&station) >= before + 15);
+    assert!(terminal.unanswered() > 0 && terminal.bytes.len() < sent + 6_000, "{}", terminal.bytes.len() - sent);
+    let shown = |text: &str| text.split(" of 500").next()?.rsplit(' ').next()?.parse::<u64>().ok();
+    assert!(shown(&terminal.text()) < Some(before + 15));
+    terminal.until(|terminal| shown(&terminal.answer().text()) >= Some(before + 15));
+    terminal.press("\x03").until(|terminal| terminal.answer().text().contains("stopped")).exits(3).is_restored();
+}
+
+#[test]
 fn every_way_out_restores_the_terminal() {
     let (station, rig) = (Station::new(), pushing(0));
     for signal in [Signal::TERM, Signal::INT, Signal::HUP] {

@@ -76,12 +76,12 @@ fn check_finds_any_file_that_is_cut_short_and_nothing_panics() {
 #[test]
 fn a_disk_that_refuses_acknowledges_only_what_it_saved() {
     let station = Station::new();
-    let launcher = ["sh", "-c", "trap '' XFSZ; ulimit -f 200; exec \"$0\" \"$@\"", PROGRAM];
-    let mut enroll = station.through(&launcher, &["enroll", "p001", "--json", "--input", &station.log(0, 34, 1)]);
-    let run = Finished::from(enroll.output().unwrap()).exits(2).says("free some space");
+    let launcher = ["sh", "-c", "trap '' XFSZ; ulimit -f 3000; exec \"$0\" \"$@\"", PROGRAM];
+    let args = ["enroll", "p001", "--json", "--trials", "250", "--input", &station.log(0, 260, 1)];
+    let run = Finished::from(station.through(&launcher, &args).output().unwrap()).exits(2).says("free some space");
     assert_eq!(acknowledged(&run), Some(stored(&station, "p001")));
     station.ok(&["check"]);
-    station.ok(&["enroll", "p001", "--input", &station.log(0, 34, 2)]);
+    station.ok(&["enroll", "p001", "--input", &station.log(0, 260, 2)]);
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn a_full_disk_and_a_read_only_one_are_named() {
     let (home, log) = (station.home().display().to_string(), station.log(0, 34, 1));
     fs::create_dir(&home).unwrap();
     let script = format!(
-        "mount -t tmpfs -o size=300k none {home} && \"$0\" \"$@\" enroll p001 --input {log}; \
+        "mount -t tmpfs -o size=300k none {home} && cat {log} | \"$0\" \"$@\" enroll p001 --input /dev/stdin; \
          mount -o remount,ro {home}; \"$0\" \"$@\" enroll p002 --input {log}; \"$0\" \"$@\" list; \"$0\" \"$@\" check"
     );
     let mut command = station.through(&["unshare", "--mount", "sh", "-c", &script, PROGRAM], &["--json"]);

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use forceprint::rig::simulator::Flaw;
 use rustix::process::Signal;
 
-use crate::support::{Rig, STRANGER, Station};
+use crate::support::{PROGRAM, Rig, STRANGER, Station};
 
 #[test]
 fn six_people_enroll_and_owners_get_0_and_strangers_1() {
@@ -67,6 +67,21 @@ fn a_log_stands_in_for_a_port_and_never_counts_twice() {
     let verdict = station.json(&["verify", "p007", "--input", &station.log(6, 1, 3)]).exits(0).last("verdict");
     assert_eq!(verdict["source"], "file");
     station.json(&["verify", "p007", "--input", &station.log(6, 0, 3)]).exits(3);
+}
+
+#[test]
+fn a_log_file_stored_in_batches_gives_what_a_pipe_does() {
+    let (from_file, from_pipe) = (Station::new(), Station::new());
+    let log = from_file.log(6, 150, 1);
+    let piped = ["sh", "-c", &format!("cat {log} | \"$0\" \"$@\""), PROGRAM];
+    let enroll = |input| ["enroll", "p007", "--json", "--trials", "140", "--input", input];
+    let runs =
+        [from_file.run(&enroll(&log)), from_pipe.through(&piped, &enroll("/dev/stdin")).output().unwrap().into()];
+    let [file, pipe] = runs.map(|run| run.exits(0).stdout);
+    // The first event names the journal.
+    assert!(file.lines().count() > 140 && file.lines().skip(1).eq(pipe.lines().skip(1)));
+    assert_eq!(from_file.json(&["replay", "1"]).exits(0).last("trial")["kept"], 140);
+    assert_eq!(from_file.row("p007")["trials"], 140);
 }
 
 #[test]

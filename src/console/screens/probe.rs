@@ -83,7 +83,7 @@ impl Screen for Probe {
     }
 
     fn ended(&mut self, ending: &Ending, desk: &mut Desk) {
-        if let Ending::Decided(verdict) = ending
+        if let Ending::Decided(verdict, _) = ending
             && verdict.outcome.is_match()
         {
             verdict.subject.iter().for_each(|name| desk.load_page(&mut self.page, name));

@@ -162,7 +162,7 @@ pub fn of_verdict(verdict: &Verdict) -> Banner {
 pub fn of_ending(ending: &Ending) -> Banner {
     match ending {
         Ending::Enrolled => Banner::new("ENROLLED", Tone::Good, "Every trial is saved. Thank you."),
-        Ending::Decided(verdict) => of_verdict(verdict),
+        Ending::Decided(verdict, _) => of_verdict(verdict),
         Ending::Unusable(cause) => Banner::new("STOPPED", Tone::Warning, sentence(cause)),
         Ending::Refused(refusal) => no_decision(refusal),
         Ending::Stopped => Banner::new("STOPPED", Tone::Warning, ""),

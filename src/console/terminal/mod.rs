@@ -3,32 +3,32 @@
 //! Both directions run on threads of their own, so a terminal that stalls or hangs up never holds up sampling.
 //! Frames are dropped instead.
 
-use std::fs::File;
-use std::io::{self, Write};
-use std::os::fd::AsFd;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+mod input;
+mod output;
+mod receipts;
+
 use std::time::{Duration, Instant};
-use std::{panic, thread};
+use std::{io, panic, thread};
 
 use anyhow::Context;
-use crossterm::event::{self, Event, KeyEvent, KeyEventKind};
-use crossterm::terminal::{self, Clear, ClearType, DisableLineWrap, EnableLineWrap};
-use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen};
-use crossterm::{cursor, queue, style};
+use crossterm::event::KeyEvent;
+use crossterm::terminal::{self, Clear, ClearType, DisableLineWrap, EnterAlternateScreen};
+use crossterm::{cursor, queue};
 use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use rustix::termios::tcgetwinsize;
 
+use self::output::Output;
 use super::look::Look;
 
 /// What a slow SSH link is asked to carry.
 const BYTES_PER_SECOND: f64 = 20_000.0;
 /// Drawing may run this far ahead of that rate, so that a new screen comes at once.
 const BURST: Duration = Duration::from_millis(200);
-/// How long a terminal gets to take the last bytes before the program leaves without it.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// No frame is drawn while more bytes than this are on their way. A distant terminal still gets several frames in
+/// each round trip, and a slow one is never far behind.
+const MOST_UNDER_WAY: usize = 600;
 /// A larger terminal is drawn on in its top left corner.
 const LARGEST: Rect = Rect::new(0, 0, 500, 200);
 
@@ -42,7 +42,7 @@ pub struct Terminal {
 
 impl Terminal {
     /// `typed` is given each key, and `None` if keys cannot be read.
-    pub fn open(typed: impl FnMut(Option<KeyEvent>) + Send + 'static) -> anyhow::Result<Self> {
+    pub fn open(mut typed: impl FnMut(Option<KeyEvent>) + Send + 'static) -> anyhow::Result<Self> {
         let output = Output::start()?;
         let (on_panic, report) = (output.clone(), panic::take_hook());
         panic::set_hook(Box::new(move |panic| {
@@ -56,23 +56,29 @@ impl Terminal {
         let mut bytes = Vec::new();
         queue!(bytes, EnterAlternateScreen, DisableLineWrap, cursor::Hide)?;
         terminal.output.send(bytes);
-        thread::Builder::new().name("keys".into()).spawn(move || read_keys(typed))?;
+        let receipts = terminal.output.receipts.clone();
+        thread::Builder::new().name("keys".into()).spawn(move || {
+            input::listen(&receipts, |key| typed(Some(key)));
+            receipts.give_up();
+            typed(None);
+        })?;
         Ok(terminal)
     }
 
     /// Whether the terminal has taken every frame drawn so far.
     pub fn is_current(&self) -> bool {
-        self.output.unwritten.load(Ordering::Acquire) == 0
+        self.output.is_written() && self.output.receipts.under_way() == 0
     }
 
     /// Draws a frame and returns true, unless the terminal is behind. An error means that it is gone.
     pub fn draw(&mut self, view: impl FnOnce(&mut Buffer)) -> io::Result<bool> {
-        if self.output.closed.load(Ordering::Acquire) {
+        if self.output.is_closed() {
             return Err(io::ErrorKind::BrokenPipe.into());
         }
         // These fail after a hang-up, whether or not a signal came with it.
         let size = tcgetwinsize(io::stdin()).and(tcgetwinsize(io::stdout()))?;
-        if !self.is_current() || Instant::now() + BURST < self.carried {
+        let is_behind = !self.output.is_written() || self.output.receipts.under_way() > MOST_UNDER_WAY;
+        if is_behind || Instant::now() + BURST < self.carried {
             return Ok(false);
         }
         let mut bytes = Vec::new();
@@ -113,72 +119,9 @@ impl Drop for Terminal {
     }
 }
 
-#[derive(Clone)]
-struct Output {
-    chunks: mpsc::Sender<Vec<u8>>,
-    unwritten: Arc<AtomicUsize>,
-    closed: Arc<AtomicBool>,
-}
-
-impl Output {
-    fn start() -> io::Result<Self> {
-        // A write stuck inside `Stdout` would hold its lock against the rest of the program.
-        let mut screen = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-        let (chunks, queue) = mpsc::channel::<Vec<u8>>();
-        let unwritten = Arc::new(AtomicUsize::new(0));
-        let output = Self { chunks, unwritten: unwritten.clone(), closed: Arc::default() };
-        thread::Builder::new().name("screen".into()).spawn(move || {
-            for chunk in queue {
-                // A hang-up is noticed when the next frame asks for the size.
-                screen.write_all(&chunk).ok();
-                unwritten.fetch_sub(1, Ordering::Release);
-            }
-        })?;
-        Ok(output)
-    }
-
-    fn send(&self, bytes: Vec<u8>) {
-        self.unwritten.fetch_add(1, Ordering::Release);
-        self.chunks.send(bytes).ok();
-    }
-
-    fn drain(&self) -> bool {
-        let deadline = Instant::now() + PATIENCE;
-        while self.unwritten.load(Ordering::Acquire) > 0 {
-            if Instant::now() > deadline {
-                return false;
-            }
-            thread::sleep(Duration::from_millis(2));
-        }
-        true
-    }
-
-    /// Acts once. Returns whether the terminal took it.
-    fn restore(&self) -> bool {
-        if self.closed.swap(true, Ordering::AcqRel) {
-            return false;
-        }
-        let mut bytes = Vec::new();
-        let plain = style::SetAttribute(style::Attribute::Reset);
-        queue!(bytes, plain, EnableLineWrap, LeaveAlternateScreen, cursor::Show).ok();
-        self.send(bytes);
-        terminal::disable_raw_mode().is_ok() & self.drain()
-    }
-}
-
-/// At the end of input crossterm spins here rather than return. The next frame notices, and the program leaves.
-fn read_keys(mut typed: impl FnMut(Option<KeyEvent>)) {
-    // A resize to 0x0 can be an error too, and is no reason to leave.
-    while let Some(event) = (0..8).find_map(|_| event::read().ok()) {
-        if let Event::Key(key @ KeyEvent { kind: KeyEventKind::Press, .. }) = event {
-            typed(Some(key));
-        }
-    }
-    typed(None);
-}
-
 #[cfg(test)]
 mod tests {
+    use std::fs::File;
     use std::io::Read;
     use std::process::Command;
 

@@ -3,6 +3,8 @@
 mod caution;
 mod hearing;
 
+use std::slice::from_ref;
+
 use anyhow::Result;
 pub(super) use hearing::Hearing;
 
@@ -189,7 +191,7 @@ impl Deciding {
         let verdict = &decision.verdict;
         entry.events.push(Event::Verdict(verdict.clone()));
         entry.circumstances = Some(decision.circumstances.clone());
-        logbook.write(&change, &entry)?;
+        logbook.write(&change, from_ref(&entry))?;
         // A live push that was refused under one name must not work later under its owner's.
         let likely_owner = decision.circumstances.nearest.filter(|_| verdict.source == Source::Live);
         if let Some(owner) = verdict.outcome.is_match().then_some(decision.profile.id).or(likely_owner) {
@@ -204,12 +206,14 @@ impl Deciding {
         logged.sync()?;
 
         let closed_for = if source == Source::Live { self.tally(logbook, change, &decision)? } else { None };
+        let closure = closed_for.map(|seconds| match self.gate() {
+            Gate::Name(_) => Refusal::Locked { name: decision.profile.name, seconds },
+            Gate::Identification => Refusal::Paused { seconds },
+        });
         if self.purpose != Purpose::Station {
-            return Ok(Some(Ending::Decided(decision.verdict)));
+            return Ok(Some(Ending::Decided(decision.verdict, closure)));
         }
-        closed_for
-            .into_iter()
-            .for_each(|seconds| face.event(&Event::Refused { cause: Refusal::Paused { seconds }.to_string() }));
+        closure.into_iter().for_each(|refusal| face.event(&Event::Refused { cause: refusal.to_string() }));
         Ok(None)
     }
 
@@ -297,7 +301,7 @@ impl Duty for Deciding {
         }
         // Without a model, the station could not say whose push it kept, and so could not erase it.
         if self.judge.is_ok() {
-            logbook.write(&logbook.lab.store.read()?, &entry)?;
+            logbook.write(&logbook.lab.store.read()?, from_ref(&entry))?;
             entry.events.iter().for_each(|event| face.event(event));
         }
         match effect {

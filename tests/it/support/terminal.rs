@@ -18,6 +18,7 @@ pub struct Terminal {
     slave: File,
     parser: vt100::Parser,
     pub bytes: Vec<u8>,
+    replies: usize,
 }
 
 impl Terminal {
@@ -40,6 +41,7 @@ impl Terminal {
             slave,
             parser: vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0),
             bytes: Vec::new(),
+            replies: 0,
         }
     }
 
@@ -77,6 +79,17 @@ impl Terminal {
     pub fn press(&mut self, keys: &str) -> &mut Self {
         self.master.as_mut().unwrap().write_all(keys.as_bytes()).unwrap();
         self
+    }
+
+    /// The requests for the terminal's status that it has had and not answered.
+    pub fn unanswered(&self) -> usize {
+        self.bytes.windows(4).filter(|bytes| bytes == b"\x1b[5n").count() - self.replies
+    }
+
+    pub fn answer(&mut self) -> &mut Self {
+        let count = self.unanswered();
+        self.replies += count;
+        self.press(&"\x1b[0n".repeat(count))
     }
 
     pub fn resize(&mut self, columns: u16, rows: u16) -> &mut Self {
