@@ -9,6 +9,5 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-pub use axis::deviate;
 pub use station::{Failure, Failures, PAGE, Report};
 pub use summary::{Confusion, Errors, PersonErrors, Summary};

@@ -40,7 +40,7 @@ pub struct Errors {
     pub fnmr_at_fmr_1_percent: Estimate,
     pub fnmr_at_fmr_tenth_percent: Estimate,
     pub rank1_error: Estimate,
-    /// By rising threshold, thinned to a few hundred points. Draw it on [`deviate`] axes.
+    /// By rising threshold, thinned to a few hundred points.
     pub det: Vec<DetPoint>,
     /// Entry `i` is the share of pushes whose owner ranked `i + 1` or better.
     #[serde(skip)]

@@ -105,13 +105,13 @@ impl Enrolling {
         if profile.sessions_in(SessionState::Kept).any(|session| session.sitting.visit == logbook.sitting.visit) {
             bail!("another command has finished enrolling {}", profile.name);
         }
-        logbook.write(&change, &entries)?;
-
         if let Some(trials) = &kept {
             sitting::keep(&mut change, &mut profile, &logbook.sitting, trials)?;
             let judged = profile.sessions_in(SessionState::Open).filter(|session| session.trials >= JUDGED_TRIALS);
             sitting::check_size(&lab, &self.roster, judged)?;
         }
+        logbook.write(&change, &entries)?;
+
         let mut closing = Vec::new();
         let ending = match progress {
             Progress::UnderWay => None,

@@ -17,7 +17,7 @@ pub trait Face: Send {
     /// Each reading, in the rig's own units.
     fn sample(&mut self, _sample: Sample) {}
 
-    /// The curves of an attempt, just before its event.
+    /// The curves of an attempt, before its event.
     fn pushed(&mut self, _trial: &Trial) {}
 
     /// After each input, and several times a second in any case.

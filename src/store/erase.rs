@@ -11,7 +11,7 @@ use super::{Change, Gate, Result, StoreError, View, disk};
 use crate::domain::{Name, PersonId};
 
 impl View {
-    /// People whose enrollment ended before its first attempt, so that only a journal's header names them.
+    /// People whose enrollment ended before anything was saved, so that only a journal's header names them.
     pub fn journalled_only(&self) -> Result<Vec<(PersonId, Name)>> {
         let mut people = Vec::new();
         for journal in self.journals()?.iter().filter(|journal| journal.model.is_none()) {

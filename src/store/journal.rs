@@ -131,7 +131,7 @@ impl View {
         Ok(sealed::read::<Counter>(&self.data(COUNTER_FILE))?.unwrap_or_default().last)
     }
 
-    /// Returns once the entry is on disk. The file is opened afresh, since an erasure may have rewritten it.
+    /// Returns once the entries are on disk. The file is opened afresh, since an erasure may have rewritten it.
     pub fn append(&self, journal: &Journal, entries: &[Entry]) -> Result<()> {
         if !journal.path.exists() {
             return Err(StoreError::JournalErased);

@@ -29,6 +29,7 @@ class Console:
         self.master, slave = pty.openpty()
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
         self.screen, self.bytes = pyte.Screen(80, 24), 0
+        self.screen.write_process_input = lambda reply: os.write(self.master, reply.encode())
         self.stream, self.began = pyte.ByteStream(self.screen), time.perf_counter()
         environment = {**os.environ, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8"}
         self.child = subprocess.Popen(command, stdin=slave, stdout=slave, stderr=slave, env=environment)

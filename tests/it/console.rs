@@ -95,7 +95,9 @@ fn a_terminal_that_falls_behind_is_sent_little_and_then_the_present() {
     terminal.shows("movement").press("\r").until(|terminal| terminal.answer().text().contains("kept 4"));
     let (sent, before) = (terminal.bytes.len(), kept(&station));
     terminal.until(|_| kept(&station) >= before + 15);
-    assert!(terminal.unanswered() > 0 && terminal.bytes.len() < sent + 6_000, "{}", terminal.bytes.len() - sent);
+    // These are lost on the way.
+    assert!(!terminal.take_replies().is_empty());
+    assert!(terminal.bytes.len() < sent + 6_000, "{}", terminal.bytes.len() - sent);
     let shown = |text: &str| text.split(" of 500").next()?.rsplit(' ').next()?.parse::<u64>().ok();
     assert!(shown(&terminal.text()) < Some(before + 15));
     terminal.until(|terminal| shown(&terminal.answer().text()) >= Some(before + 15));

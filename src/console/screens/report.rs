@@ -11,11 +11,10 @@ use crate::console::theme::{self, Tone};
 use crate::console::widgets::{Hint, axis, framed, heading, placeholder};
 use crate::learn::Occasion;
 use crate::metrics::{DetPoint, Estimate};
-use crate::report::{Errors, Summary, deviate};
+use crate::report::{Errors, Summary};
 
-/// The lowest rate on each axis. Both end at one half, and a rate beyond an axis is drawn on its edge.
-const LEAST_FMR: f64 = 0.0001;
-const LEAST_FNMR: f64 = 0.001;
+/// The lowest rate on each axis. A lower one is drawn on the edge.
+const LEAST_RATE: f64 = 0.0001;
 
 pub struct Report(Errand<Summary>);
 
@@ -88,8 +87,8 @@ fn table(summary: &Summary) -> Table<'static> {
 }
 
 fn draw_det(summary: &Summary, area: Rect, frame: &mut Buffer, look: Look) {
-    let place = |rate: f64, least: f64| deviate(rate.clamp(least, 0.5));
-    let point = |point: &DetPoint| (place(point.fmr, LEAST_FMR), place(point.fnmr, LEAST_FNMR));
+    let place = |rate: f64| rate.max(LEAST_RATE).log10();
+    let point = |point: &DetPoint| (place(point.fmr), place(point.fnmr));
     let points = |errors: &Errors| errors.det.iter().map(point).collect();
     let curves: Vec<Vec<_>> = summary.occasions.iter().map(points).collect();
     let sets = summary.occasions.iter().zip(&curves).map(|(errors, points)| {
@@ -97,8 +96,8 @@ fn draw_det(summary: &Summary, area: Rect, frame: &mut Buffer, look: Look) {
         let marker = if kind == GraphType::Line { look.pen() } else { symbols::Marker::Custom('·') };
         Dataset::default().marker(marker).graph_type(kind).style(style).data(points)
     });
-    // Labels are spaced evenly, so the middle one is the rate midway in deviates.
-    let scale = |least, labels: [&str; 3]| axis([deviate(least), 0.0], labels.map(String::from));
-    let y_axis = scale(LEAST_FNMR, ["0.1", "6", "50"]).labels_alignment(Alignment::Right);
-    Chart::new(sets.rev().collect()).x_axis(scale(LEAST_FMR, ["0.01", "3", "50"])).y_axis(y_axis).render(area, frame);
+    // Labels are spaced evenly, and only on a logarithmic scale does that make them round.
+    let scale = || axis([place(0.0), place(1.0)], ["0.01", "1", "100"].map(String::from));
+    let chart = Chart::new(sets.rev().collect()).x_axis(scale());
+    chart.y_axis(scale().labels_alignment(Alignment::Right)).render(area, frame);
 }

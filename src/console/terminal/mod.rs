@@ -59,14 +59,17 @@ impl Terminal {
         let receipts = terminal.output.receipts.clone();
         thread::Builder::new().name("keys".into()).spawn(move || {
             input::listen(&receipts, |key| typed(Some(key)));
-            receipts.give_up();
+            receipts.forget();
             typed(None);
         })?;
         Ok(terminal)
     }
 
-    /// Whether the terminal has taken every frame drawn so far.
+    /// Whether the terminal has taken every frame drawn so far. If it is long in saying, it is asked again.
     pub fn is_current(&self) -> bool {
+        if self.output.is_written() && self.output.receipts.need_reminder() {
+            self.output.send(Vec::new());
+        }
         self.output.is_written() && self.output.receipts.under_way() == 0
     }
 
@@ -102,9 +105,10 @@ impl Terminal {
         Ok(true)
     }
 
-    /// Has the next frame drawn in full, over whatever else was written to the terminal.
+    /// Has the next frame drawn in full, over whatever else was written, and even if receipts have stopped.
     pub fn forget_frame(&mut self) {
         self.shown = Buffer::default();
+        self.output.receipts.forget();
     }
 
     /// Gives the terminal back. False if it no longer listens, when anything more written to it could block.

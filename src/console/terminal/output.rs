@@ -16,7 +16,7 @@ use super::receipts::Receipts;
 /// How long a terminal gets to take the last bytes before the program leaves without it.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// How long it gets to send its last receipts, which would otherwise be typed at the shell.
-const PATIENCE_FOR_RECEIPTS: Duration = Duration::from_secs(4);
+const PATIENCE_FOR_RECEIPTS: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Output {
@@ -68,14 +68,13 @@ impl Output {
             return false;
         }
         let mut bytes = Vec::new();
+        self.receipts.request(&mut bytes);
         let plain = style::SetAttribute(style::Attribute::Reset);
         queue!(bytes, plain, EnableLineWrap, LeaveAlternateScreen, cursor::Show).ok();
         self.write(bytes);
-        let is_written = wait(PATIENCE, || self.is_written());
-        if is_written {
-            wait(PATIENCE_FOR_RECEIPTS, || !self.receipts.are_awaited());
-        }
-        terminal::disable_raw_mode().is_ok() && is_written
+        let is_taken =
+            wait(PATIENCE, || self.is_written()) && wait(PATIENCE_FOR_RECEIPTS, || !self.receipts.are_coming());
+        terminal::disable_raw_mode().is_ok() && is_taken
     }
 }
 

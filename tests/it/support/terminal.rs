@@ -81,15 +81,18 @@ impl Terminal {
         self
     }
 
-    /// The requests for the terminal's status that it has had and not answered.
-    pub fn unanswered(&self) -> usize {
-        self.bytes.windows(4).filter(|bytes| bytes == b"\x1b[5n").count() - self.replies
+    /// The replies to the requests for the cursor's position that have come since the last call.
+    pub fn take_replies(&mut self) -> String {
+        let text = String::from_utf8_lossy(&self.bytes);
+        let reply = |(at, _): (usize, _)| format!("\x1b[1;{}R", text[..at].rsplit('[').next().unwrap());
+        let replies: Vec<_> = text.match_indices("G\x1b[6n").skip(self.replies).map(reply).collect();
+        self.replies += replies.len();
+        replies.concat()
     }
 
     pub fn answer(&mut self) -> &mut Self {
-        let count = self.unanswered();
-        self.replies += count;
-        self.press(&"\x1b[0n".repeat(count))
+        let replies = self.take_replies();
+        self.press(&replies)
     }
 
     pub fn resize(&mut self, columns: u16, rows: u16) -> &mut Self {
