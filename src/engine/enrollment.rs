@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Retry, Settings, Status};
-use crate::domain::{Digest, Trial};
+use crate::domain::{Channel, Digest, Trial};
 use crate::signal::{gate, median};
 
 /// A trial below this share of the sitting's usual size was not a full effort.
@@ -21,26 +21,41 @@ pub struct EnrollPlan {
     pub stored: Vec<Digest>,
 }
 
+/// A trial with what the gate needs of it, worked out once.
+#[derive(Clone, Debug)]
+struct Measured {
+    trial: Trial,
+    size: f64,
+    shape: gate::Shape,
+}
+
+impl Measured {
+    fn new(trial: Trial, lead: Channel) -> Self {
+        Self { size: f64::from(trial.span(lead)), shape: gate::shape(trial.curve(lead)), trial }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Enrollment {
     needed: usize,
     practice_left: usize,
-    settled: Vec<Trial>,
+    settled: Vec<Measured>,
     stored: Vec<Digest>,
     /// Every usable trial, kept or not: a later one may show that an early refusal was wrong.
-    pool: Vec<Trial>,
+    pool: Vec<Measured>,
     kept: Vec<usize>,
 }
 
 impl Enrollment {
-    pub fn new(plan: EnrollPlan) -> Self {
+    pub fn new(plan: EnrollPlan, lead: Channel) -> Self {
+        let measured = |trials: Vec<Trial>| trials.into_iter().map(|trial| Measured::new(trial, lead)).collect();
         let kept = (0..plan.provisional.len()).collect();
         Self {
             needed: plan.needed,
             practice_left: plan.practice,
-            settled: plan.settled,
+            settled: measured(plan.settled),
             stored: plan.stored,
-            pool: plan.provisional,
+            pool: measured(plan.provisional),
             kept,
         }
     }
@@ -58,12 +73,17 @@ impl Enrollment {
     }
 
     /// The trials kept in this sitting.
-    pub fn sitting(&self) -> impl Iterator<Item = &Trial> {
-        self.kept.iter().map(|&i| &self.pool[i])
+    pub fn sitting(&self) -> Vec<Trial> {
+        self.kept.iter().map(|&i| self.pool[i].trial.clone()).collect()
+    }
+
+    /// Which of the sitting's usable trials are kept.
+    pub fn choice(&self) -> &[usize] {
+        &self.kept
     }
 
     pub fn all_kept(&self) -> impl Iterator<Item = &Trial> {
-        self.settled.iter().chain(self.sitting())
+        self.settled.iter().chain(self.kept.iter().map(|&i| &self.pool[i])).map(|kept| &kept.trial)
     }
 
     /// Returns what became of the trial, and its correlation with the kept ones.
@@ -75,7 +95,7 @@ impl Enrollment {
         if self.stored.contains(&trial.digest()) {
             return (Status::Rejected { reason: Retry::AlreadyStored }, None);
         }
-        self.pool.push(trial);
+        self.pool.push(Measured::new(trial, settings.lead()));
         match self.judge(settings) {
             None => (Status::Rejected { reason: Retry::TooWeak }, None),
             Some(gate::Judged { kept: true, correlation }) => (Status::Kept, correlation),
@@ -92,13 +112,11 @@ impl Enrollment {
 
     /// Judges the whole pool afresh. Returns the gate's word on the newest trial, unless it is too weak.
     fn judge(&mut self, settings: &Settings) -> Option<gate::Judged> {
-        let lead = settings.lead();
-        let size = |trial: &Trial| f64::from(trial.span(lead));
-        let usual = median(self.settled.iter().chain(&self.pool).map(size));
-        let strong: Vec<usize> = (0..self.pool.len()).filter(|&i| size(&self.pool[i]) >= WEAK_SHARE * usual).collect();
+        let usual = median(self.settled.iter().chain(&self.pool).map(|trial| trial.size));
+        let strong: Vec<usize> = (0..self.pool.len()).filter(|&i| self.pool[i].size >= WEAK_SHARE * usual).collect();
 
-        let settled: Vec<_> = self.settled.iter().map(|trial| trial.curve(lead)).collect();
-        let candidates: Vec<_> = strong.iter().map(|&i| self.pool[i].curve(lead)).collect();
+        let settled: Vec<_> = self.settled.iter().map(|trial| &trial.shape).collect();
+        let candidates: Vec<_> = strong.iter().map(|&i| &self.pool[i].shape).collect();
         let room = self.needed.saturating_sub(settled.len());
         let judged = gate::select(&settled, &candidates, settings.min_correlation, room);
         self.kept = strong.iter().zip(&judged).filter(|(_, judged)| judged.kept).map(|(&i, _)| i).collect();

@@ -97,7 +97,7 @@ impl Engine {
         let weakest = PerChannel::from_fn(|channel| plan.weakest[channel] / self.settings.gain[channel].abs());
         let capture = Capture::new(attendance.pace(), weakest);
         let recorder = Recorder::new(Bookmark { decoder: self.decoder.clone(), capture: capture.clone() });
-        self.session = Some(Session { task: Task::new(plan, attendance), capture, recorder });
+        self.session = Some(Session { task: Task::new(plan, attendance, self.settings.lead()), capture, recorder });
     }
 
     /// For a calibration made since the engine was created.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::enrollment::{EnrollPlan, Enrollment};
 use super::{Event, Pace, Retry, Settings, Status, TrialReport};
-use crate::domain::{PerChannel, Trial};
+use crate::domain::{Channel, PerChannel, Trial};
 use crate::signal::Push;
 
 /// Unanswered cues in a row that mean nobody is there.
@@ -82,9 +82,9 @@ pub struct Task {
 }
 
 impl Task {
-    pub(super) fn new(plan: Plan, attendance: Attendance) -> Self {
+    pub(super) fn new(plan: Plan, attendance: Attendance, lead: Channel) -> Self {
         let goal = match plan.aim {
-            Aim::Enroll(plan) => Goal::Enroll(Enrollment::new(plan)),
+            Aim::Enroll(plan) => Goal::Enroll(Enrollment::new(plan, lead)),
             Aim::Probe { pushes } => Goal::Probe { needed: pushes, pushes: Vec::new() },
         };
         Self { goal, weakest: plan.weakest, attendance, attempts: 0, setbacks: Vec::new() }
@@ -120,7 +120,7 @@ impl Task {
     }
 
     pub(super) fn attempt(&mut self, result: &Result<Push, Retry>, settings: &Settings) -> (Event, Effect) {
-        let before = self.sitting();
+        let before = if let Goal::Enroll(enrollment) = &self.goal { enrollment.choice().to_vec() } else { Vec::new() };
         let least = TOUCH_SHARE * self.weakest[settings.lead()];
         let is_touch = |push: &Push| f64::from(push.trial.span(settings.lead())) < least;
         let (status, correlation) = match (result, &mut self.goal) {
@@ -141,10 +141,9 @@ impl Task {
         };
 
         let setback = self.note(status);
-        let sitting = self.sitting();
         let effect = match &mut self.goal {
-            Goal::Enroll(_) if report.kept >= report.needed => Effect::Complete(sitting),
-            Goal::Enroll(_) if sitting != before => Effect::Keep(sitting),
+            Goal::Enroll(enrollment) if report.kept >= report.needed => Effect::Complete(enrollment.sitting()),
+            Goal::Enroll(enrollment) if enrollment.choice() != before => Effect::Keep(enrollment.sitting()),
             Goal::Probe { pushes, .. } if report.kept >= report.needed => Effect::Decide(std::mem::take(pushes)),
             _ => setback,
         };
@@ -156,19 +155,13 @@ impl Task {
         if !enrollment.undo() {
             return None;
         }
-        Some((Event::Undone { kept: self.kept().len(), needed: self.needed() }, Effect::Keep(self.sitting())))
+        let effect = Effect::Keep(enrollment.sitting());
+        Some((Event::Undone { kept: self.kept().len(), needed: self.needed() }, effect))
     }
 
     pub(super) fn skip_practice(&mut self) {
         if let Goal::Enroll(enrollment) = &mut self.goal {
             enrollment.skip_practice();
-        }
-    }
-
-    fn sitting(&self) -> Vec<Trial> {
-        match &self.goal {
-            Goal::Enroll(enrollment) => enrollment.sitting().cloned().collect(),
-            Goal::Probe { .. } => Vec::new(),
         }
     }
 

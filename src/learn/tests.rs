@@ -59,6 +59,15 @@ fn owners_are_accepted_as_themselves_alone() {
 }
 
 #[test]
+fn pushes_are_seen_through_lenses_and_rhythms_are_not() {
+    let has_lens =
+        |model: &Model| model.network.heads.iter().any(|head| matches!(head.extractor, Extractor::BankThrough(..)));
+    let thrice = |push: &Trial| Trial::from_fn(|channel, i| push.curve(channel)[i * 3 % TRIAL_LEN]);
+    let rhythms: Vec<_> = (0..5).map(|i| enrolled(i, vec![pushes(i, 0, 4).iter().map(thrice).collect()])).collect();
+    assert!(has_lens(&MODEL) && !has_lens(&fitted(&rhythms)));
+}
+
+#[test]
 fn strangers_are_rejected() {
     let strangers: Vec<_> = (PEOPLE..PEOPLE + 40).flat_map(|person| pushes(person, 0, 3)).collect();
     let matches = accepted(&MODEL, &strangers).len();

@@ -21,7 +21,7 @@ const SILENCE: Duration = Duration::from_secs(3);
 /// A board that reboots when its port opens needs some two seconds before its first line.
 const FIRST_SAMPLE: Duration = Duration::from_secs(7);
 /// The attempts of a log file that are stored in one change. Unlike a rig or a pipe, it can be read again.
-const FILE_BATCH: usize = 64;
+const FILE_BATCH: usize = 128;
 
 #[derive(Clone, Debug)]
 pub enum Job {

@@ -13,17 +13,17 @@ pub struct Judged {
 ///
 /// The trial that agrees least with the rest goes, again and again, until each one left reaches `least` and at
 /// most `room` are left. Order counts only in a tie, so an odd first trial has no privilege.
-pub fn select(settled: &[&Curve], candidates: &[&Curve], least: f64, room: usize) -> Vec<Judged> {
-    let shapes: Vec<Shape> = candidates.iter().map(|curve| shape(curve)).collect();
-    let mut group = Group::of(settled.iter().map(|curve| shape(curve)));
+pub fn select(settled: &[&Shape], candidates: &[&Shape], least: f64, room: usize) -> Vec<Judged> {
+    let mut group = Group::of(settled.iter().map(|&&shape| shape));
     let floor = group.consistency().map_or(least, |settled| settled.min(least));
-    shapes.iter().for_each(|shape| group.add(shape, 1.0));
+    candidates.iter().for_each(|shape| group.add(shape, 1.0));
 
     // Of two that disagree, nothing says which is the odd one.
     let undecidable = settled.len() + candidates.len() < 3;
-    let mut kept: Vec<usize> = (0..shapes.len()).collect();
+    let mut kept: Vec<usize> = (0..candidates.len()).collect();
     loop {
-        let mut ranked: Vec<_> = kept.iter().filter_map(|&i| Some((i, group.agreement(&shapes[i], true)?))).collect();
+        let mut ranked: Vec<_> =
+            kept.iter().filter_map(|&i| Some((i, group.agreement(candidates[i], true)?))).collect();
         ranked.sort_by(|a, b| a.1.total_cmp(&b.1).then(b.0.cmp(&a.0)));
         let failing = if undecidable { 0 } else { ranked.partition_point(|&(_, r)| r < least) };
         let loose = !undecidable && group.consistency().is_some_and(|r| r < floor);
@@ -33,7 +33,7 @@ pub fn select(settled: &[&Curve], candidates: &[&Curve], least: f64, room: usize
             break;
         }
         for &(i, _) in &ranked[..leaving] {
-            group.add(&shapes[i], -1.0);
+            group.add(candidates[i], -1.0);
         }
         kept = ranked[leaving..].iter().map(|&(i, _)| i).collect();
     }
@@ -43,7 +43,7 @@ pub fn select(settled: &[&Curve], candidates: &[&Curve], least: f64, room: usize
         let kept = kept.binary_search(&i).is_ok();
         Judged { kept, correlation: group.agreement(shape, kept) }
     };
-    shapes.iter().enumerate().map(judge).collect()
+    candidates.iter().copied().enumerate().map(judge).collect()
 }
 
 /// The paper's measure: the mean correlation over all pairs. `None` of fewer than two curves.
@@ -52,9 +52,9 @@ pub fn consistency<'a>(curves: impl IntoIterator<Item = &'a Curve>) -> Option<f6
 }
 
 /// A curve with zero mean and unit length: the dot product of two is their correlation.
-type Shape = [f64; TRIAL_LEN];
+pub type Shape = [f64; TRIAL_LEN];
 
-fn shape(curve: &Curve) -> Shape {
+pub fn shape(curve: &Curve) -> Shape {
     let mean = curve.iter().map(|&value| f64::from(value)).sum::<f64>() / TRIAL_LEN as f64;
     let centred = curve.map(|value| f64::from(value) - mean);
     let length = dot(&centred, &centred).sqrt().max(f64::MIN_POSITIVE);
@@ -106,7 +106,8 @@ mod tests {
     }
 
     fn kept(settled: &[f32], centres: &[f32], least: f64) -> Vec<bool> {
-        let [settled, curves] = [settled, centres].map(|centres| centres.iter().map(|&c| bell(c)).collect::<Vec<_>>());
+        let [settled, curves] =
+            [settled, centres].map(|centres| centres.iter().map(|&c| shape(&bell(c))).collect::<Vec<_>>());
         let [settled, curves] = [&settled, &curves].map(|curves| curves.iter().collect::<Vec<_>>());
         select(&settled, &curves, least, usize::MAX).iter().map(|judged| judged.kept).collect()
     }

@@ -76,12 +76,12 @@ fn check_finds_any_file_that_is_cut_short_and_nothing_panics() {
 #[test]
 fn a_disk_that_refuses_acknowledges_only_what_it_saved() {
     let station = Station::new();
-    let launcher = ["sh", "-c", "trap '' XFSZ; ulimit -f 3000; exec \"$0\" \"$@\"", PROGRAM];
-    let args = ["enroll", "p001", "--json", "--trials", "250", "--input", &station.log(0, 260, 1)];
+    let launcher = ["sh", "-c", "trap '' XFSZ; ulimit -f 6000; exec \"$0\" \"$@\"", PROGRAM];
+    let args = ["enroll", "p001", "--json", "--trials", "400", "--input", &station.log(0, 410, 1)];
     let run = Finished::from(station.through(&launcher, &args).output().unwrap()).exits(2).says("free some space");
     assert_eq!(acknowledged(&run), Some(stored(&station, "p001")));
     station.ok(&["check"]);
-    station.ok(&["enroll", "p001", "--input", &station.log(0, 260, 2)]);
+    station.ok(&["enroll", "p001", "--input", &station.log(0, 410, 2)]);
 }
 
 #[test]

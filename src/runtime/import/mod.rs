@@ -217,8 +217,10 @@ impl Importer<'_> {
         let mut pushes: Vec<Push> = cuts.into_iter().filter_map(|cut| cut.map_err(&mut refuse).ok()).collect();
         // The order of a file's rows must not change which trials are kept.
         pushes.sort_by_cached_key(|push| push.trial.digest());
-        let curves: Vec<_> = pushes.iter().map(|push| push.trial.curve(self.lab.channels().lead())).collect();
-        let mut judged = gate::select(&[], &curves, self.options.min_correlation, usize::MAX).into_iter();
+        let shapes: Vec<_> =
+            pushes.iter().map(|push| gate::shape(push.trial.curve(self.lab.channels().lead()))).collect();
+        let mut judged =
+            gate::select(&[], &Vec::from_iter(&shapes), self.options.min_correlation, usize::MAX).into_iter();
         // The gate cannot choose between just two that disagree, and here no third is coming.
         let passes =
             |judged: gate::Judged| judged.kept && judged.correlation.is_none_or(|r| r >= self.options.min_correlation);
