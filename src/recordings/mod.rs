@@ -17,6 +17,6 @@ mod tests;
 pub use continuous::read_continuous;
 pub use error::{Problem, RecordingError};
 pub use layout::{ColumnRef, Layout};
-pub use table::open_text;
+pub use table::{open_text, text_of};
 pub use trials::{TrialKey, read_trials};
 pub use write::write_trials;

@@ -22,7 +22,7 @@ pub fn open_text(path: &Path) -> io::Result<impl Read + use<>> {
     text_of(File::open(path)?)
 }
 
-pub(super) fn text_of<'a, R: Read + 'a>(mut source: R) -> io::Result<impl Read + use<'a, R>> {
+pub fn text_of<'a, R: Read + 'a>(mut source: R) -> io::Result<impl Read + use<'a, R>> {
     let mut start = Vec::new();
     source.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut start)?;
     let is_gzip = start == GZIP_MAGIC;

@@ -1,10 +1,8 @@
 //! Feeds the engine, hands what it settles to the job at hand, and watches the link.
 
-use std::io::Read;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 
 use super::deciding::{Claim, Deciding};
 use super::enrolling::Enrolling;
@@ -20,8 +18,8 @@ use crate::wire::{LineStats, Origin};
 const SILENCE: Duration = Duration::from_secs(3);
 /// A board that reboots when its port opens needs some two seconds before its first line.
 const FIRST_SAMPLE: Duration = Duration::from_secs(7);
-/// The attempts of a log file that are stored in one change. Unlike a rig or a pipe, it can be read again.
-const FILE_BATCH: usize = 128;
+/// The attempts of a log that may be stored in one change, since each change rewrites the sitting's file.
+const LOG_BATCH: usize = 128;
 
 #[derive(Clone, Debug)]
 pub enum Job {
@@ -107,30 +105,8 @@ pub(super) struct Driver {
     active: Option<Active>,
     health: Health,
     created: Instant,
-    /// How many attempts the duty may have left to store, and how many it has.
-    batch: usize,
+    /// The attempts that the duty may not have stored yet.
     behind: usize,
-}
-
-/// Runs `job` on a plain log of a rig's lines.
-pub fn run_log(lab: &Lab, path: &Path, job: Job, face: Box<dyn Face>) -> Result<()> {
-    let unreadable = || format!("cannot read {}", path.display());
-    let mut log = crate::recordings::open_text(path).with_context(unreadable)?;
-    let mut driver = Driver::new(lab.clone(), Attendance::Log, face)?;
-    driver.health.open = Some(None);
-    if path.is_file() {
-        driver.batch = FILE_BATCH;
-    }
-    driver.start(job);
-    let mut buffer = [0; 4096];
-    while driver.active.is_some() {
-        match log.read(&mut buffer).with_context(unreadable) {
-            Ok(0) => driver.input(&Input::End),
-            Ok(count) => driver.input(&Input::Bytes(0, buffer[..count].to_vec())),
-            Err(error) => driver.guarded(|driver| driver.catch_up().and(Err(error))),
-        }
-    }
-    Ok(())
 }
 
 impl Driver {
@@ -139,8 +115,9 @@ impl Driver {
         let origin = if attendance == Attendance::Log { Origin::Log } else { Origin::Port };
         let (engine, created) = (Engine::new(lab.engine_settings(gain), origin), Instant::now());
         let cause = "it sends no samples; check its power and its sketch".into();
-        let health = Health { open: None, shown: None, cause, last_bytes: created, last_sample: None };
-        Ok(Self { lab, attendance, engine, face, active: None, health, created, batch: 1, behind: 0 })
+        let open = (attendance == Attendance::Log).then_some(None);
+        let health = Health { open, shown: None, cause, last_bytes: created, last_sample: None };
+        Ok(Self { lab, attendance, engine, face, active: None, health, created, behind: 0 })
     }
 
     pub(super) fn start(&mut self, job: Job) {
@@ -148,8 +125,12 @@ impl Driver {
         self.guarded(|driver| driver.take_up(job));
     }
 
+    pub(super) fn is_active(&self) -> bool {
+        self.active.is_some()
+    }
+
     pub(super) fn stop(&mut self) {
-        if self.active.is_some() {
+        if self.is_active() {
             self.end(Ending::Stopped);
         }
     }
@@ -204,7 +185,7 @@ impl Driver {
     }
 
     /// Any error ends the job.
-    fn guarded(&mut self, act: impl FnOnce(&mut Self) -> Result<()>) {
+    pub(super) fn guarded(&mut self, act: impl FnOnce(&mut Self) -> Result<()>) {
         if let Err(error) = act(self) {
             self.end(error.into());
         }
@@ -276,7 +257,7 @@ impl Driver {
                 self.behind += 1;
                 match duty.settle(logbook, *settled, self.face.as_mut())? {
                     Some(ending) => self.end(ending),
-                    None if self.behind >= self.batch => self.catch_up()?,
+                    None if self.attendance != Attendance::Log || self.behind >= LOG_BATCH => self.catch_up()?,
                     None => {}
                 }
             }
@@ -284,7 +265,7 @@ impl Driver {
         Ok(())
     }
 
-    fn catch_up(&mut self) -> Result<()> {
+    pub(super) fn catch_up(&mut self) -> Result<()> {
         self.behind = 0;
         let Some(Active { duty, logbook: Some(logbook), .. }) = &mut self.active else { return Ok(()) };
         duty.catch_up(logbook, self.face.as_mut())

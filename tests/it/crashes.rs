@@ -88,10 +88,10 @@ fn a_disk_that_refuses_acknowledges_only_what_it_saved() {
 #[ignore = "needs root, to mount a small disk"]
 fn a_full_disk_and_a_read_only_one_are_named() {
     let station = Station::new();
-    let (home, log) = (station.home().display().to_string(), station.log(0, 34, 1));
+    let (home, log) = (station.home().display().to_string(), station.log(0, 410, 1));
     fs::create_dir(&home).unwrap();
     let script = format!(
-        "mount -t tmpfs -o size=300k none {home} && cat {log} | \"$0\" \"$@\" enroll p001 --input /dev/stdin; \
+        "mount -t tmpfs -o size=5m none {home} && \"$0\" \"$@\" enroll p001 --trials 400 --input {log}; \
          mount -o remount,ro {home}; \"$0\" \"$@\" enroll p002 --input {log}; \"$0\" \"$@\" list; \"$0\" \"$@\" check"
     );
     let mut command = station.through(&["unshare", "--mount", "sh", "-c", &script, PROGRAM], &["--json"]);

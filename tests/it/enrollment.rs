@@ -1,11 +1,13 @@
 //! The main job: enroll through a serial port, verify and identify.
 
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
 
 use forceprint::rig::simulator::Flaw;
 use rustix::process::Signal;
 
-use crate::support::{PROGRAM, Rig, STRANGER, Station};
+use crate::support::{Rig, STRANGER, Station};
 
 #[test]
 fn six_people_enroll_and_owners_get_0_and_strangers_1() {
@@ -70,18 +72,26 @@ fn a_log_stands_in_for_a_port_and_never_counts_twice() {
 }
 
 #[test]
-fn a_log_file_stored_in_batches_gives_what_a_pipe_does() {
-    let (from_file, from_pipe) = (Station::new(), Station::new());
-    let log = from_file.log(6, 150, 1);
-    let piped = ["sh", "-c", &format!("cat {log} | \"$0\" \"$@\""), PROGRAM];
-    let enroll = |input| ["enroll", "p007", "--json", "--trials", "140", "--input", input];
-    let runs =
-        [from_file.run(&enroll(&log)), from_pipe.through(&piped, &enroll("/dev/stdin")).output().unwrap().into()];
-    let [file, pipe] = runs.map(|run| run.exits(0).stdout);
-    // The first event names the journal.
-    assert!(file.lines().count() > 140 && file.lines().skip(1).eq(pipe.lines().skip(1)));
-    assert_eq!(from_file.json(&["replay", "1"]).exits(0).last("trial")["kept"], 140);
-    assert_eq!(from_file.row("p007")["trials"], 140);
+fn a_long_log_reports_every_attempt_in_order_and_replays() {
+    let station = Station::new();
+    let run = station.json(&["enroll", "p007", "--trials", "140", "--input", &station.log(6, 150, 1)]).exits(0);
+    let kinds: Vec<_> = run.stdout.lines().map(|line| line.split('"').nth(3).unwrap()).collect();
+    let attempts: Vec<_> = kinds.into_iter().filter(|&kind| kind == "cue" || kind == "trial").collect();
+    assert!(attempts.len() >= 280 && attempts.chunks(2).all(|pair| pair == ["cue", "trial"]));
+    assert_eq!(station.json(&["replay", "1"]).exits(0).all("trial").len(), attempts.len() / 2);
+    assert_eq!(station.row("p007")["trials"], 140);
+}
+
+#[test]
+fn trials_from_a_pipe_are_saved_while_it_stays_open() {
+    let station = Station::new();
+    let mut command = station.command(&["enroll", "p007", "--input", "/dev/stdin"]);
+    let mut enroll = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    enroll.stdin.as_mut().unwrap().write_all(&std::fs::read(station.log(6, 5, 1)).unwrap()).unwrap();
+    let mut lines = BufReader::new(enroll.stdout.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().contains("4 of 30")));
+    enroll.kill().and_then(|()| enroll.wait()).unwrap();
+    assert!(station.row("p007")["trials"].as_u64() >= Some(4));
 }
 
 #[test]
