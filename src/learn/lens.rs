@@ -20,7 +20,7 @@ pub enum Clock {
     Stretched,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub enum Curves {
     Recorded,
     /// The force, shared between the two ends of the piston's travel by how near it is to each.

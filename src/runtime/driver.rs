@@ -18,8 +18,6 @@ use crate::wire::{LineStats, Origin};
 const SILENCE: Duration = Duration::from_secs(3);
 /// A board that reboots when its port opens needs some two seconds before its first line.
 const FIRST_SAMPLE: Duration = Duration::from_secs(7);
-/// The attempts of a log that may be stored in one change, since each change rewrites the sitting's file.
-const LOG_BATCH: usize = 128;
 
 #[derive(Clone, Debug)]
 pub enum Job {
@@ -70,7 +68,7 @@ pub(super) trait Duty: Send {
         face.event(&Event::Cue);
     }
 
-    /// Unless the job ends here, it may leave the storing and showing to [`Self::catch_up`].
+    /// Of a log's attempt that does not end the job, it may leave the storing and showing to [`Self::catch_up`].
     fn settle(&mut self, logbook: &mut Logbook, settled: Settled, face: &mut dyn Face) -> Result<Option<Ending>>;
 
     fn catch_up(&mut self, _logbook: &mut Logbook, _face: &mut dyn Face) -> Result<()> {
@@ -105,8 +103,6 @@ pub(super) struct Driver {
     active: Option<Active>,
     health: Health,
     created: Instant,
-    /// The attempts that the duty may not have stored yet.
-    behind: usize,
 }
 
 impl Driver {
@@ -117,7 +113,7 @@ impl Driver {
         let cause = "it sends no samples; check its power and its sketch".into();
         let open = (attendance == Attendance::Log).then_some(None);
         let health = Health { open, shown: None, cause, last_bytes: created, last_sample: None };
-        Ok(Self { lab, attendance, engine, face, active: None, health, created, behind: 0 })
+        Ok(Self { lab, attendance, engine, face, active: None, health, created })
     }
 
     pub(super) fn start(&mut self, job: Job) {
@@ -217,12 +213,10 @@ impl Driver {
         for output in outputs {
             self.output(output)?;
         }
-        if *input == Input::End {
-            self.catch_up()?;
-        }
         let pushing = self.engine.capture().is_some_and(|capture| capture.is_answering());
         let Some(Active { duty, logbook: Some(logbook), job }) = &mut self.active else { return Ok(()) };
         if *input == Input::End {
+            duty.catch_up(logbook, self.face.as_mut())?;
             let ending = match (duty.run_out(logbook)?, self.engine.decoder().stats()) {
                 (Ending::Unusable(cause), LineStats { samples, unreadable: unreadable @ 1.., .. }) => {
                     Ending::Unusable(format!("{cause} ({samples} lines were read and {unreadable} were unreadable)"))
@@ -254,11 +248,8 @@ impl Driver {
             Output::Settled(settled) => {
                 let Some(Active { duty, logbook: Some(logbook), .. }) = &mut self.active else { return Ok(()) };
                 settled.push.iter().for_each(|push| self.face.pushed(&push.trial));
-                self.behind += 1;
-                match duty.settle(logbook, *settled, self.face.as_mut())? {
-                    Some(ending) => self.end(ending),
-                    None if self.attendance != Attendance::Log || self.behind >= LOG_BATCH => self.catch_up()?,
-                    None => {}
+                if let Some(ending) = duty.settle(logbook, *settled, self.face.as_mut())? {
+                    self.end(ending);
                 }
             }
         }
@@ -266,7 +257,6 @@ impl Driver {
     }
 
     pub(super) fn catch_up(&mut self) -> Result<()> {
-        self.behind = 0;
         let Some(Active { duty, logbook: Some(logbook), .. }) = &mut self.active else { return Ok(()) };
         duty.catch_up(logbook, self.face.as_mut())
     }

@@ -12,6 +12,9 @@ use crate::store::audit::{Action, Entry as Audit};
 use crate::store::journal::{Entry, Purpose};
 use crate::store::{self, Change, Goal, Profile, Roster, SessionState, Unit};
 
+/// The attempts of a log that may be stored in one change, since each change rewrites the sitting's file.
+const LOG_BATCH: usize = 128;
+
 pub(super) struct Enrolling {
     enrollee: Enrollee,
     plan: EnrollPlan,
@@ -211,7 +214,8 @@ impl Duty for Enrolling {
             Effect::GiveUp(reason) => return self.save(logbook, Progress::GivenUp(reason), face),
             Effect::None | Effect::Pause | Effect::Decide(_) => {}
         }
-        Ok(None)
+        let may_wait = logbook.attendance == Attendance::Log && self.unsaved.entries.len() < LOG_BATCH;
+        if may_wait { Ok(None) } else { self.save(logbook, Progress::UnderWay, face) }
     }
 
     fn catch_up(&mut self, logbook: &mut Logbook, face: &mut dyn Face) -> Result<()> {

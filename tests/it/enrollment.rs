@@ -1,13 +1,12 @@
 //! The main job: enroll through a serial port, verify and identify.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
-use std::process::Stdio;
 
 use forceprint::rig::simulator::Flaw;
 use rustix::process::Signal;
 
-use crate::support::{Rig, STRANGER, Station};
+use crate::support::{Rig, Running, STRANGER, Station};
 
 #[test]
 fn six_people_enroll_and_owners_get_0_and_strangers_1() {
@@ -85,12 +84,12 @@ fn a_long_log_reports_every_attempt_in_order_and_replays() {
 #[test]
 fn trials_from_a_pipe_are_saved_while_it_stays_open() {
     let station = Station::new();
-    let mut command = station.command(&["enroll", "p007", "--input", "/dev/stdin"]);
-    let mut enroll = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    enroll.stdin.as_mut().unwrap().write_all(&std::fs::read(station.log(6, 5, 1)).unwrap()).unwrap();
-    let mut lines = BufReader::new(enroll.stdout.take().unwrap()).lines();
-    assert!(lines.any(|line| line.unwrap().contains("4 of 30")));
-    enroll.kill().and_then(|()| enroll.wait()).unwrap();
+    let (input, mut pipe) = std::io::pipe().unwrap();
+    let mut enroll =
+        Running::reading(input, &mut station.command(&["enroll", "p007", "--json", "--input", "/dev/stdin"]));
+    pipe.write_all(&std::fs::read(station.log(6, 5, 1)).unwrap()).unwrap();
+    assert!(std::iter::from_fn(|| enroll.next(|| ())).any(|event| event["kept"] == 4 && event["needed"] == 30));
+    enroll.signal(Signal::KILL);
     assert!(station.row("p007")["trials"].as_u64() >= Some(4));
 }
 

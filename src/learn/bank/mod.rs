@@ -157,7 +157,7 @@ mod tests {
         let trials = pushes(0, 0, 20);
         let trials: Vec<_> = trials.iter().collect();
         let frame = Frame::fit(std::slice::from_ref(&trials), Channels::Both);
-        for recipe in Recipe::FOR_PULSES {
+        for recipe in [Recipe::FOR_ANY_MOVEMENT, Recipe::FOR_PULSES].concat() {
             let bank = FilterBank::draw(recipe, 48, 1, frame, &trials);
             let fused = values(bank.forward(&trials));
             assert!(fused.iter().filter(|&&feature| feature > 0.01).count() > fused.len() / 2);

@@ -70,7 +70,11 @@ pub struct Running {
 
 impl Running {
     pub fn start(command: &mut Command) -> Self {
-        let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        Self::reading(Stdio::null(), command)
+    }
+
+    pub fn reading(input: impl Into<Stdio>, command: &mut Command) -> Self {
+        let child = command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         Self { child, stdout: Vec::new(), consumed: 0, is_cued: false }
     }
 
