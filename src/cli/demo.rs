@@ -31,7 +31,8 @@ impl Demo {
         let identity = Calibrated { zero: PerChannel::default(), gain: PerChannel::from_fn(|_| 1.0) };
         calibrate::store(&lab, identity, None, None)?;
 
-        let rig = PtyRig::start(Setup::new(Person::new(LAB.seed, 0))).context("cannot open a pseudo-terminal")?;
+        let setup = Setup { take: LAB.take + 1, ..Setup::new(Person::new(LAB.seed, 0)) };
+        let rig = PtyRig::start(setup).context("cannot open a pseudo-terminal")?;
         let file = NamedTempFile::new_in(&folder)?;
         console::demo(&lab, &rig, LAB.seed, move |lab| populate(lab, &file))?;
         // The lab may still be filling. The lock is kept to the end, so that it cannot write the folder back.

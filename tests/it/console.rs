@@ -35,12 +35,6 @@ fn the_demo_enrolls_trains_accepts_and_rejects_then_leaves_nothing() {
     demo.shows("█").shows("Trained on 12 people").press("fe\r").shows("The movement").press("\r").shows("kept 4");
     demo.press("b").shows("✗ too weak").shows("ENROLLED").shows("Trained on 13 people");
     demo.press("q").shows("13 of 13").press("v");
-    // The demo's pushes are random, and a young station refuses its owners now and then.
-    for _ in 0..3 {
-        if demo.shows(" as p013").text().contains("Rejected") {
-            demo.press("\r").until(|demo| !demo.text().contains(" as p013"));
-        }
-    }
     demo.shows("Accepted as p013");
     demo.press("x\r").shows("Rejected as p013");
     demo.press("qq").exits(0).is_restored();

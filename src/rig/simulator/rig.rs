@@ -23,7 +23,9 @@ const RETURN_SECONDS: f64 = 0.25;
 /// An endless stream of samples at 180 Hz that rests until told to push. A lost sample is a jump in time.
 #[derive(Clone, Debug)]
 pub struct SimulatedRig {
-    rng: ChaCha8Rng,
+    /// Two streams, so that the length of a rest does not change the pushes that follow it.
+    push_rng: ChaCha8Rng,
+    noise_rng: ChaCha8Rng,
     person: Person,
     pushes: usize,
     tick: u64,
@@ -64,8 +66,9 @@ impl Push {
 
 impl SimulatedRig {
     pub fn new(person: Person, take: u64) -> Self {
-        let rng = stream("take", &[&person.keys()[..], &[take]].concat());
-        Self { rng, person, pushes: 0, tick: 0, travel: 0.0, damping: 0.02, push: None }
+        let keys = [&person.keys()[..], &[take]].concat();
+        let (push_rng, noise_rng) = (stream("pushes", &keys), stream("noise", &keys));
+        Self { push_rng, noise_rng, person, pushes: 0, tick: 0, travel: 0.0, damping: 0.02, push: None }
     }
 
     /// Hands the rig to another person, who comes rested.
@@ -80,7 +83,7 @@ impl SimulatedRig {
         if self.is_pushing() {
             return;
         }
-        let usual = self.person.next_push(self.pushes, &mut self.rng);
+        let usual = self.person.next_push(self.pushes, &mut self.push_rng);
         let style = match flaw {
             Some(Flaw::Weak) => Style { strength: usual.strength * 0.2, ..usual },
             Some(Flaw::Double) => Style { rise: usual.rise.min(0.08), hold: 0.22, release: 0.14, ..usual },
@@ -90,7 +93,7 @@ impl SimulatedRig {
         };
         let wait = if flaw == Some(Flaw::NotAtStart) { STUCK_SECONDS } else { 0.0 };
         // People do not start on a tick of the rig's clock.
-        let onset = self.time() + wait + self.rng.random::<f64>() / TRIAL_RATE_HZ;
+        let onset = self.time() + wait + self.push_rng.random::<f64>() / TRIAL_RATE_HZ;
         self.pushes += 1;
         self.damping = style.damping;
         self.push = Some(Push { onset, style, flaw });
@@ -98,7 +101,7 @@ impl SimulatedRig {
 
     /// A flaw of any kind with probability `share`, else none.
     pub fn draw_flaw(&mut self, share: f64) -> Option<Flaw> {
-        (self.rng.random::<f64>() < share).then(|| Flaw::ALL.choose(&mut self.rng).copied()).flatten()
+        (self.push_rng.random::<f64>() < share).then(|| Flaw::ALL.choose(&mut self.push_rng).copied()).flatten()
     }
 
     pub fn is_pushing(&self) -> bool {
@@ -134,7 +137,7 @@ impl SimulatedRig {
         let truth = PerChannel { force, displacement: self.travel };
         let hum = (TAU * MAINS_HZ * time).sin();
         let mut read = PerChannel::from_fn(|channel| {
-            let noise: f64 = self.rng.sample(StandardNormal);
+            let noise: f64 = self.noise_rng.sample(StandardNormal);
             truth[channel] + OFFSET[channel] + NOISE[channel] * noise + HUM[channel] * hum
         });
         if let Some(push) = &self.push {
@@ -172,6 +175,20 @@ mod tests {
     fn it_rests_until_told_to_push() {
         assert!(peak(&SimulatedRig::new(Person::new(1, 0), 1).run(5.0)) < 1.0);
         assert!(peak(&pushed(None)) > 10.0);
+    }
+
+    #[test]
+    fn a_take_gives_the_same_pushes_after_any_rest() {
+        let styles = |take, rest| {
+            let mut rig = SimulatedRig::new(Person::new(1, 0), take);
+            [(); 3].map(|()| {
+                rig.run(rest);
+                rig.push(None);
+                rig.push.as_ref().unwrap().style
+            })
+        };
+        assert_eq!(styles(1, 2.0), styles(1, 3.3));
+        assert_ne!(styles(1, 2.0), styles(2, 2.0));
     }
 
     #[test]
