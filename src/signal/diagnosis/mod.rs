@@ -113,7 +113,11 @@ impl Checkup {
         if self.step() == Step::Done && push.is_none() {
             findings.push(Finding::new("push", None, "none seen".into(), Some(Fault::NoPush)));
         }
-        if let (Channels::Both, Some(force), Some(travel)) = (self.channels, &swings.force, &swings.displacement) {
+        // A clipped push has lost the shape that its timing is read from.
+        let is_whole = findings.iter().all(|finding| finding.fault != Some(Fault::Clipped));
+        if let (Channels::Both, Some(force), Some(travel)) = (self.channels, &swings.force, &swings.displacement)
+            && is_whole
+        {
             findings.push(order(force, travel, rate_hz));
         }
         findings

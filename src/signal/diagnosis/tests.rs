@@ -64,6 +64,17 @@ fn each_fault_of_a_channel_is_named_alone() {
 }
 
 #[test]
+fn clipping_a_push_that_fades_does_not_make_the_channels_look_swapped() {
+    let fading = |time: f64| ((time - 4.0) / 0.1).min((4.8 - time) / 0.7).max(0.0);
+    let rig = |i| {
+        let time = sound(i).time;
+        let force = (30.0 * fading(time) + 0.05 * hiss(i)).min(9.0);
+        Sample { time, force, displacement: 10.0 * fading(time - 0.02) + 0.02 * hiss(i + 7) }
+    };
+    assert_eq!(faults(rig), [Fault::Clipped]);
+}
+
+#[test]
 fn each_fault_of_the_rig_is_named_alone() {
     assert_eq!(faults(|i| sound(3 * i)), [Fault::LowRate]);
     assert_eq!(faults(|i| Sample { time: sound(i).time, ..sound(i % 500) }), [Fault::NoPush]);
