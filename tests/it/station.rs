@@ -37,7 +37,12 @@ fn it_waits_for_its_rig_follows_new_models_and_tells_systemd() {
     let run = running.signal(Signal::TERM).exits(0);
     let heard = listener.join().unwrap();
     assert!(heard.contains("READY=1") && heard.contains("WATCHDOG=1"), "{heard}");
-    run.all("session").iter().for_each(|session| _ = station.ok(&["replay", session["path"].as_str().unwrap()]));
+    // Journals without a push are gone, and the others hold every verdict.
+    let sessions = run.all("session");
+    let kept =
+        sessions.iter().map(|session| session["path"].as_str().unwrap()).filter(|path| fs::exists(path).unwrap());
+    let replayed = kept.flat_map(|path| station.json(&["replay", path]).exits(0).all("verdict"));
+    assert_eq!(replayed.count(), 3);
 }
 
 #[test]
