@@ -1,9 +1,11 @@
 //! Verification errors over every possible threshold.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Estimate;
+use super::{Estimate, Evidence};
 use crate::domain::Score;
 
 /// One push scored against one claim. People are numbered from 0; it is genuine when the two are the same.
@@ -33,7 +35,7 @@ pub struct DetPoint {
 pub struct Comparisons {
     by_score: Vec<Comparison>,
     people: usize,
-    genuine: usize,
+    genuine: Evidence,
 }
 
 impl Comparisons {
@@ -42,8 +44,9 @@ impl Comparisons {
         let mut by_score: Vec<_> = comparisons.into_iter().collect();
         by_score.par_sort_by(|a, b| a.score.value().total_cmp(&b.score.value()));
         let people = by_score.iter().map(|c| c.person.max(c.claim)).max()? + 1;
-        let genuine = by_score.iter().filter(|c| c.is_genuine()).count();
-        (0 < genuine && genuine < by_score.len()).then_some(Self { by_score, people, genuine })
+        let owners = || by_score.iter().filter(|c| c.is_genuine()).map(|c| c.person);
+        let genuine = Evidence { people: owners().collect::<BTreeSet<_>>().len(), attempts: owners().count() };
+        (1..by_score.len()).contains(&genuine.attempts).then_some(Self { by_score, people, genuine })
     }
 
     /// The detection error trade-off: a point for each distinct score, by rising threshold.
@@ -75,9 +78,8 @@ impl Comparisons {
     }
 
     fn estimate(&self, statistic: impl Fn(&mut dyn Iterator<Item = DetPoint>) -> f64 + Sync) -> Estimate {
-        Estimate::resampling(self.people, |draws| Some(statistic(&mut self.sweep(draws)?)))
+        Estimate::resampling(self.people, self.genuine, |draws| Some(statistic(&mut self.sweep(draws)?)))
             .expect("`new` saw both kinds of comparison")
-            .no_surer_than(self.genuine)
     }
 
     /// The curve with each person counted `draws` times, as the one who pushed and as the one claimed.

@@ -5,5 +5,5 @@ mod interval;
 mod ranks;
 
 pub use comparisons::{Comparison, Comparisons, DetPoint};
-pub use interval::{Estimate, Tally};
+pub use interval::{Estimate, Evidence, Tally};
 pub use ranks::{cmc, rank_of};

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::axis::deviate;
 use crate::learn::{Evaluation, Genuine, Occasion};
-use crate::metrics::{DetPoint, Estimate, Tally, cmc};
+use crate::metrics::{DetPoint, Estimate, Evidence, Tally, cmc};
 
 const WORST_RANK: usize = 20;
 const CONFUSED_PAIRS: usize = 10;
@@ -111,15 +111,14 @@ impl Summary {
 
 /// A false match involves two people, so a resample counts it by how often each of them was drawn.
 fn false_match(people: usize, pairs: &HashMap<(usize, usize), (Tally, f64)>) -> Option<Estimate> {
-    let estimate = Estimate::resampling(people, |draws| {
+    // One person's tries at one name mostly succeed or fail together, so the pairs are the evidence.
+    Estimate::resampling(people, Evidence { people, attempts: pairs.len() }, |draws| {
         let (errors, attempts) = pairs.iter().fold((0.0, 0.0), |(errors, attempts), (&(person, claim), (tally, _))| {
             let weight = draws[person] * draws[claim];
             (errors + weight * tally.errors as f64, attempts + weight * tally.attempts as f64)
         });
         (attempts > 0.0).then(|| errors / attempts)
-    })?;
-    // One person's tries at one name mostly succeed or fail together, so the pairs are the evidence.
-    Some(estimate.no_surer_than(pairs.len()))
+    })
 }
 
 fn most_confused(pairs: HashMap<(usize, usize), (Tally, f64)>) -> Vec<Confusion> {
