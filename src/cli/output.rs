@@ -2,9 +2,12 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
 
+use rustix::termios::tcgetwinsize;
 use serde::Serialize;
 use serde_json::json;
+use textwrap::{Options, WordSplitter};
 
 use super::Exit;
 use crate::domain::printable;
@@ -36,7 +39,7 @@ impl Output {
     pub fn line(self, data: &impl Serialize, text: impl Display) -> String {
         match self {
             Self::Json => serde_json::to_string(data).unwrap_or_else(|error| error_event(&error).to_string()) + "\n",
-            Self::Text => safe_lines(text),
+            Self::Text => lines_for(io::stdout(), text),
         }
     }
 
@@ -50,7 +53,7 @@ impl Output {
 
     /// Text that scripts have no use for.
     pub fn say(self, text: impl Display) -> io::Result<()> {
-        if self == Self::Text { write_flushed(&safe_lines(text)) } else { Ok(()) }
+        if self == Self::Text { write_flushed(&lines_for(io::stdout(), text)) } else { Ok(()) }
     }
 
     pub fn fail(self, error: &anyhow::Error) -> Exit {
@@ -75,8 +78,15 @@ fn error_event(cause: &impl Display) -> serde_json::Value {
     json!({ "event": "error", "message": cause.to_string() })
 }
 
-fn safe_lines(text: impl Display) -> String {
-    text.to_string().split('\n').map(|line| printable(line) + "\n").collect()
+/// Printable lines. On a terminal they break only at spaces, so that a long path can still be copied.
+fn lines_for(stream: impl AsFd, text: impl Display) -> String {
+    let lines: String = text.to_string().split('\n').map(|line| printable(line) + "\n").collect();
+    match tcgetwinsize(stream).map(|size| usize::from(size.ws_col)) {
+        Ok(width @ 1..) => {
+            textwrap::fill(&lines, Options::new(width).break_words(false).word_splitter(WordSplitter::NoHyphenation))
+        }
+        _ => lines,
+    }
 }
 
 pub fn write_flushed(text: &str) -> io::Result<()> {
@@ -86,7 +96,7 @@ pub fn write_flushed(text: &str) -> io::Result<()> {
 }
 
 pub fn write_error(text: impl Display) -> io::Result<()> {
-    io::stderr().write_all(safe_lines(text).as_bytes())
+    io::stderr().write_all(lines_for(io::stderr(), text).as_bytes())
 }
 
 /// Unlike `eprintln!`, it does not panic when the terminal has gone.

@@ -150,6 +150,17 @@ fn a_replay_pauses_steps_and_ends_with_its_finding() {
 }
 
 #[test]
+fn a_long_message_breaks_between_words_on_a_terminal_and_nowhere_in_a_pipe() {
+    let station = Station::with(0..1);
+    let piped = station.run(&["erase", "p001"]).exits(2).stderr;
+    let mut terminal = Terminal::start(&mut station.command(&["erase", "p001"]));
+    let shown = String::from_utf8(terminal.exits(2).bytes.clone()).unwrap();
+    assert!(piped.lines().count() == 1 && piped.len() > 160, "{piped}");
+    assert!(shown.lines().all(|line| line.len() <= 80), "{shown}");
+    assert!(shown.split_whitespace().eq(piped.split_whitespace()), "{shown}");
+}
+
+#[test]
 fn without_a_terminal_it_says_so() {
     for args in [&[][..], &["demo"]] {
         Station::new().run(args).exits(2).says("needs a terminal");
