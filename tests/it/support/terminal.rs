@@ -10,6 +10,8 @@ use rustix::termios::{Action, LocalModes, Winsize, tcflow, tcgetattr, tcsetwinsi
 
 /// Only a test that has failed waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
+/// Each frame ends by resetting the style.
+const FRAME_END: &[u8] = b"\x1b[0m";
 
 /// The program on an 80x24 terminal. It is not its controlling terminal, so a hang-up brings no signal.
 pub struct Terminal {
@@ -18,6 +20,8 @@ pub struct Terminal {
     slave: File,
     parser: vt100::Parser,
     pub bytes: Vec<u8>,
+    /// How many of `bytes` are on the screen.
+    shown: usize,
     replies: usize,
 }
 
@@ -41,6 +45,7 @@ impl Terminal {
             slave,
             parser: vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0),
             bytes: Vec::new(),
+            shown: 0,
             replies: 0,
         }
     }
@@ -56,13 +61,25 @@ impl Terminal {
         let moment = Timespec { tv_sec: 0, tv_nsec: 5_000_000 };
         while poll(&mut [PollFd::new(&master, PollFlags::IN)], Some(&moment)) == Ok(1) {
             let count = master.read(&mut buffer).unwrap();
-            self.parser.process(&buffer[..count]);
             self.bytes.extend(&buffer[..count]);
         }
     }
 
+    /// Returns false if the screen is up to date.
+    fn show_next_frame(&mut self) -> bool {
+        let unshown = &self.bytes[self.shown..];
+        let length = memchr::memmem::find(unshown, FRAME_END).map_or(unshown.len(), |at| at + FRAME_END.len());
+        self.parser.process(&unshown[..length]);
+        self.shown += length;
+        length > 0
+    }
+
+    fn catch_up(&mut self) {
+        while self.show_next_frame() {}
+    }
+
     #[track_caller]
-    pub fn until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) -> &mut Self {
+    fn read_until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) -> &mut Self {
         let began = Instant::now();
         while !is_done(self) {
             assert!(began.elapsed() < PATIENCE, "it never happened; the screen is\n{}", self.text());
@@ -72,8 +89,20 @@ impl Terminal {
     }
 
     #[track_caller]
+    pub fn until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) -> &mut Self {
+        self.read_until(|terminal| {
+            terminal.catch_up();
+            is_done(terminal)
+        })
+    }
+
+    /// It looks at every frame, so that a test that was held up misses nothing brief.
+    #[track_caller]
     pub fn shows(&mut self, text: &str) -> &mut Self {
-        self.until(|terminal| terminal.text().contains(text))
+        self.read_until(|terminal| {
+            while !terminal.text().contains(text) && terminal.show_next_frame() {}
+            terminal.text().contains(text)
+        })
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {
@@ -119,6 +148,7 @@ impl Terminal {
     #[track_caller]
     pub fn exits(&mut self, code: i32) -> &mut Self {
         self.until(|terminal| terminal.child.try_wait().unwrap().is_some()).read();
+        self.catch_up();
         assert_eq!(self.child.wait().unwrap().code(), Some(code), "{}", self.text());
         self
     }
