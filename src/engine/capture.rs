@@ -21,6 +21,8 @@ const NEGLIGIBLE_FIDGET: f64 = 0.1;
 /// A push is released once it has stayed below this share of its peak for [`RELEASE_SECONDS`].
 const RELEASE_SHARE: f64 = 0.2;
 const RELEASE_SECONDS: f64 = 0.14;
+/// A finger is never steadier than the bare sensor, so a level with this share of the rest's noise is the true rest.
+const STILLER_SHARE: f64 = 0.5;
 /// After this long without a good push, the next may be another person's, on a re-seated piston.
 const MEMORY_SECONDS: f64 = 60.0;
 
@@ -85,6 +87,14 @@ struct Movement {
     high_at: f64,
     /// When the trial is complete; known from the release on.
     ends_at: Option<f64>,
+}
+
+impl Movement {
+    /// Whether its "rest" was a held push, and it has been at the true rest for a second. No noise at all is clipping.
+    fn is_letting_go(&self, blocks: &[Block], channel: Channel, resolution: f64) -> bool {
+        let noise = blocks.last_chunk::<HISTORY_BLOCKS>().map_or(0.0, |last| Rest::wandering(last).noise[channel]);
+        0.0 < noise && noise.max(resolution / 2.0) < STILLER_SHARE * self.rest.noise[channel]
+    }
 }
 
 /// Journals store this between movements.
@@ -325,12 +335,17 @@ impl Capture {
             let trace = Trace::despiked(&self.samples, settings.mains)?;
             movement.ends_at = Some(trace.onset(guide).end() + MARGIN_SECONDS);
         }
-        if movement.ends_at.is_none() && now - movement.began > self.pace.longest_push_seconds() {
-            let reported = self.is_cued().then_some(Heard::Attempt(Err(Retry::NotReleased)));
-            self.await_rest(now, settings);
-            return reported;
-        }
-        None
+        let (is_away, resolution) = (guide == lead && movement.high_at == now, self.resolution[lead].unwrap_or(0.0));
+        let retry = if is_away && movement.is_letting_go(&self.blocks, lead, resolution) {
+            Retry::NotAtStart
+        } else if movement.ends_at.is_none() && now - movement.began > self.pace.longest_push_seconds() {
+            Retry::NotReleased
+        } else {
+            return None;
+        };
+        let reported = self.is_cued().then_some(Heard::Attempt(Err(retry)));
+        self.await_rest(now, settings);
+        reported
     }
 
     fn conclude(&mut self, settings: &Settings) -> Option<Heard> {

@@ -119,6 +119,31 @@ fn each_bad_push_is_named() {
 }
 
 #[test]
+fn letting_go_of_a_piston_held_from_the_start_is_no_push() {
+    let mut bench = Bench::enrolling(0);
+    bench.distort = |s| {
+        let held = if s.time < 0.8 { 30.0 + 0.3 * (60.0 * s.time).sin() } else { 0.0 };
+        Sample { force: s.force + held, displacement: s.displacement + held / 3.0, ..s }
+    };
+    assert!(bench.await_cue() && bench.rig.time() < 0.8);
+    assert_eq!(bench.outcome(), rejected(Retry::NotAtStart));
+    assert_eq!(bench.push(None), Some(Status::Kept));
+}
+
+#[test]
+fn a_long_steady_hold_is_still_a_push() {
+    fn held(s: Sample) -> Sample {
+        let held = 30.0 * ((s.time - 2.0) / 0.15).min((4.2 - s.time) / 0.15).clamp(0.0, 1.0);
+        Sample { force: s.force + held, displacement: s.displacement + held / 3.0, ..s }
+    }
+    let coarse = |s| Sample { force: (7.0 * held(s).force).round(), ..held(s) };
+    for distort in [held as fn(Sample) -> Sample, coarse] {
+        let mut bench = Bench { distort, ..Bench::enrolling(0) };
+        assert_eq!(bench.outcome(), Some(Status::Kept));
+    }
+}
+
+#[test]
 fn a_push_before_the_cue_is_early() {
     let mut bench = Bench::enrolling(0);
     bench.engine.settings.rest_seconds = 3.0;
