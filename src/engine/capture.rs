@@ -91,9 +91,9 @@ struct Movement {
 
 impl Movement {
     /// Whether its "rest" was a held push, and it has been at the true rest for a second. No noise at all is clipping.
-    fn is_letting_go(&self, blocks: &[Block], channel: Channel, resolution: f64) -> bool {
+    fn is_letting_go(&self, blocks: &[Block], channel: Channel, least_noise: f64) -> bool {
         let noise = blocks.last_chunk::<HISTORY_BLOCKS>().map_or(0.0, |last| Rest::wandering(last).noise[channel]);
-        0.0 < noise && noise.max(resolution / 2.0) < STILLER_SHARE * self.rest.noise[channel]
+        0.0 < noise && noise.max(least_noise) < STILLER_SHARE * self.rest.noise[channel]
     }
 }
 
@@ -248,6 +248,11 @@ impl Capture {
         }
     }
 
+    /// A converter hides whatever is under half a count.
+    fn least_noise(&self, channel: Channel) -> f64 {
+        self.resolution[channel].unwrap_or(0.0) / 2.0
+    }
+
     fn share_of_a_push(&self, share: f64) -> PerChannel<f64> {
         let last = self.memory.map(|memory| memory.size).unwrap_or_default();
         PerChannel::from_fn(|channel| share * last[channel].max(self.weakest[channel]))
@@ -257,7 +262,7 @@ impl Capture {
         let mut rest = self.rest.filter(|_| self.cue != Cue::Paused)?;
         let negligible = self.share_of_a_push(if self.is_cued() { NEGLIGIBLE_TOUCH } else { NEGLIGIBLE_FIDGET });
         for channel in Channel::ALL {
-            rest.noise[channel] = rest.noise[channel].max(self.resolution[channel].unwrap_or(0.0) / 2.0);
+            rest.noise[channel] = rest.noise[channel].max(self.least_noise(channel));
         }
         let departs = |channel| {
             let distance = (block.level[channel] - rest.level[channel]).abs();
@@ -317,6 +322,7 @@ impl Capture {
 
     fn follow(&mut self, block: &Block, settings: &Settings) -> Option<Heard> {
         let (now, lead) = (self.now(), settings.lead());
+        let least_noise = self.least_noise(lead);
         let movement = self.movement.as_mut()?;
         let distance = PerChannel::from_fn(|channel| (block.level[channel] - movement.rest.level[channel]).abs());
         movement.peak = PerChannel::from_fn(|channel| movement.peak[channel].max(distance[channel]));
@@ -335,8 +341,8 @@ impl Capture {
             let trace = Trace::despiked(&self.samples, settings.mains)?;
             movement.ends_at = Some(trace.onset(guide).end() + MARGIN_SECONDS);
         }
-        let (is_away, resolution) = (guide == lead && movement.high_at == now, self.resolution[lead].unwrap_or(0.0));
-        let retry = if is_away && movement.is_letting_go(&self.blocks, lead, resolution) {
+        let is_away = guide == lead && movement.high_at == now;
+        let retry = if is_away && movement.is_letting_go(&self.blocks, lead, least_noise) {
             Retry::NotAtStart
         } else if movement.ends_at.is_none() && now - movement.began > self.pace.longest_push_seconds() {
             Retry::NotReleased
